@@ -1,0 +1,7 @@
+"""Stereopaint's backend: footage -> shot -> look -> views.
+
+Blender imports `errors`, `events`, `files`, `settings`, `stereo` and `shot.folder`, `shot.cameras`,
+`shot.manifest` and `shot.report`. Those need only the standard library and NumPy.
+"""
+
+__version__ = "0.1.0"

@@ -1,0 +1,1 @@
+"""Reading the user's videos, image sequences and pictures."""

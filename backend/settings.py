@@ -1,0 +1,74 @@
+"""Every setting, defined once. The CLI's options and Blender's properties are derived from these classes."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal
+
+
+@dataclass(frozen=True)
+class Setting:
+    """How one field is shown and checked. Its type is the type of its default."""
+
+    name: str
+    default: bool | int | float | str
+    label: str
+    help: str
+    limits: tuple[float, float] | None = None
+    choices: tuple[str, ...] = ()
+    path: Literal["file", "folder"] | None = None
+
+    @property
+    def option(self) -> str:
+        return "--" + self.name.replace("_", "-")
+
+
+def setting(default: Any, label: str, help: str, **details: Any) -> Any:
+    return field(default=default, metadata={"label": label, "help": help, **details})
+
+
+def describe(group: type) -> list[Setting]:
+    return [Setting(item.name, item.default, **item.metadata) for item in fields(group)]  # pyright: ignore[reportArgumentType]
+
+
+def as_options(settings: Any) -> list[str]:
+    """The command-line words that reproduce a group of settings. Every switch is off by default."""
+    changed = [(s, v) for s in describe(type(settings)) if (v := getattr(settings, s.name)) != s.default]
+    return [s.option if value is True else f"{s.option}={value}" for s, value in changed]
+
+
+@dataclass(frozen=True)
+class DeviceSettings:
+    device: str = setting(
+        "auto", "Device", "The processor to use. auto takes CUDA, then MPS, then the CPU",
+        choices=("auto", "cuda", "mps", "cpu"),
+    )  # fmt: skip
+
+
+@dataclass(frozen=True)
+class SolveSettings:
+    frames: str = setting("", "Frames", "The frames to solve, as A-B, counted from 0. Empty for all")
+    size: int = setting(
+        1920, "Working Size", "Larger footage is scaled down to this many pixels on its longer side",
+        limits=(64, 8192),
+    )  # fmt: skip
+    lens: float = setting(
+        0.0, "Lens", "The focal length in mm, for a frame whose longer side is 36 mm. 0 estimates it",
+        limits=(0.0, 2000.0),
+    )  # fmt: skip
+    depth_model: str = setting(
+        "", "Depth Model", "A folder with a Depth Anything V2 model, or builtin. Empty takes the best available",
+        path="folder",
+    )  # fmt: skip
+
+
+@dataclass(frozen=True)
+class LookSettings:
+    method: str = setting("paint", "Method", "How the painting is applied", choices=("paint",))
+
+
+@dataclass(frozen=True)
+class RenderSettings:
+    layout: str = setting(
+        "sbs", "Layout", "mono is the camera's own view. sbs is both eyes at full width, left eye first",
+        choices=("sbs", "mono"),
+    )  # fmt: skip
+    frames: str = setting("", "Frames", "The frames to render, as A-B, counted from 0. Empty for all")

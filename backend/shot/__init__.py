@@ -1,0 +1,1 @@
+"""The shot folder: what every stage, and Blender, reads and writes."""

@@ -1,0 +1,79 @@
+"""A pinhole camera for each frame: x right, y down, z forward, and pixel centres at whole numbers."""
+
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import UserError
+from ..files import read_json, write_json
+
+
+@dataclass(frozen=True)
+class Cameras:
+    """Users name a frame by its number in the footage. Code and file names use its position in these arrays."""
+
+    numbers: NDArray[np.int64]  # (frame,) rising, perhaps with gaps
+    world_from_camera: NDArray[np.float64]  # (frame, 4, 4)
+    intrinsics: NDArray[np.float64]  # (frame, 4): fx, fy, cx, cy
+    width: int
+    height: int
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def subset(self, positions: range | list[int]) -> "Cameras":
+        return replace(
+            self,
+            numbers=self.numbers[positions],
+            world_from_camera=self.world_from_camera[positions],
+            intrinsics=self.intrinsics[positions],
+        )
+
+    def resized(self, width: int, height: int) -> "Cameras":
+        scale = np.array([width / self.width, height / self.height] * 2)
+        half_pixel = np.array([0, 0, 0.5, 0.5])
+        return replace(self, intrinsics=(self.intrinsics + half_pixel) * scale - half_pixel, width=width, height=height)
+
+    def positions_in(self, frames: str) -> range:
+        """The positions of the frames that a user's `A-B` names."""
+        first, last = parse_frames(frames)
+        start, stop = np.searchsorted(self.numbers, [first, last + 1])
+        if start == stop:
+            raise UserError(f"There are no frames {frames}. Choose from {self.numbers[0]}-{self.numbers[-1]}.")
+        return range(start, stop)
+
+
+def parse_frames(text: str) -> tuple[int, int]:
+    """The first and last frame of `A-B`, `A-`, `A` or, for all, nothing."""
+    match = re.fullmatch(r"\s*(?:(\d{1,9})\s*(-)?\s*(\d{1,9})?)?\s*", text)
+    if match and (match[2] or not match[3]):
+        first = int(match[1] or 0)
+        last = int(match[3]) if match[3] else first if match[1] and not match[2] else 2**31
+        if first <= last:
+            return first, last
+    raise UserError(f"'{text}' is not a range of frames. Write the first and the last, as in 0-99.")
+
+
+def write_cameras(path: Path, cameras: Cameras) -> None:
+    stored = {
+        "width": cameras.width,
+        "height": cameras.height,
+        "numbers": cameras.numbers.tolist(),
+        "intrinsics": cameras.intrinsics.tolist(),
+        "world_from_camera": cameras.world_from_camera.tolist(),
+    }
+    write_json(path, stored, indent=None)
+
+
+def read_cameras(path: Path) -> Cameras:
+    stored = read_json(path)
+    return Cameras(
+        np.array(stored["numbers"], np.int64),
+        np.array(stored["world_from_camera"], np.float64),
+        np.array(stored["intrinsics"], np.float64),
+        stored["width"],
+        stored["height"],
+    )

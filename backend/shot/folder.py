@@ -1,0 +1,104 @@
+"""Where everything lies in a shot folder. Images are numbered by position, without gaps, as Blender needs."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from ..errors import UserError
+from .cameras import Cameras, read_cameras
+from .manifest import Look, Manifest, read_look, read_manifest
+from .report import Report, read_report
+
+SOURCE = "source"
+LOOK_FILE = "look.json"
+WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
+NOT_IN_FILE_NAMES = re.compile(r'[<>:"/\\|?*\x00-\x1f]|^[. ]|[. ]$')
+LONGEST_NAME = 60
+
+
+def frame_file(folder: Path, index: int, suffix: str = ".png") -> Path:
+    return folder / f"{index:06}{suffix}"
+
+
+def as_look_name(text: str) -> str:
+    """The nearest name that is a plain folder name on Windows, macOS and Linux."""
+    name = NOT_IN_FILE_NAMES.sub("_", text[:LONGEST_NAME])
+    return f"_{name}" if not name or WINDOWS_DEVICES.fullmatch(name) else name
+
+
+@dataclass(frozen=True)
+class Shot:
+    """Paths are valid while a shot is being written. The manifest, written last, marks it as whole."""
+
+    folder: Path
+
+    @property
+    def manifest_file(self) -> Path:
+        return self.folder / "shot.json"
+
+    @property
+    def cameras_file(self) -> Path:
+        return self.folder / "cameras.json"
+
+    @property
+    def report_file(self) -> Path:
+        return self.folder / "report.json"
+
+    @property
+    def report_picture(self) -> Path:
+        return self.folder / "report.png"
+
+    def depth_file(self, position: int) -> Path:
+        return frame_file(self.folder / "depth", position, ".exr")
+
+    def moving_file(self, position: int) -> Path:
+        return frame_file(self.folder / "moving", position)
+
+    def look_folder(self, look: str) -> Path:
+        if look != as_look_name(look):
+            raise UserError(
+                f"{look!r} cannot be a folder's name, so it cannot name a look. Try {as_look_name(look)!r}."
+            )
+        return self.folder / "looks" / look
+
+    def colour_file(self, position: int, look: str = SOURCE) -> Path:
+        return frame_file(self.look_folder(look), position)
+
+    @cached_property
+    def manifest(self) -> Manifest:
+        return read_manifest(self.manifest_file)
+
+    @cached_property
+    def cameras(self) -> Cameras:
+        return read_cameras(self.cameras_file)
+
+    @cached_property
+    def report(self) -> Report | None:
+        """Shots imported with their depth were not solved, and have none."""
+        return read_report(self.report_file) if self.report_file.exists() else None
+
+    def looks(self) -> list[Look]:
+        """Oldest first, starting with the source."""
+        painted = [read_look(path) for path in self.folder.glob(f"looks/*/{LOOK_FILE}")]
+        return [Look(SOURCE, 0.0, {}), *sorted(painted, key=lambda look: look.made)]
+
+    def choose_look(self, name: str = "") -> str:
+        """The named look or, without a name, the newest."""
+        names = [look.name for look in self.looks()]
+        if name and name not in names:
+            raise UserError(f"{self.folder} has no look {name!r}. Choose one of: {', '.join(names)}.")
+        return name or names[-1]
+
+
+def open_shot(folder: Path) -> Shot:
+    shot = Shot(folder)
+    if not shot.manifest_file.is_file():
+        raise UserError(f"{folder} is not a shot: it has no shot.json. Make one with solve or import.")
+    try:
+        whole = shot.manifest.takes[-1].stop == len(shot.cameras)
+    except (FileNotFoundError, LookupError, TypeError, ValueError):
+        whole = False
+    if not whole:
+        raise UserError(f"The shot {folder} is damaged. Solve or import it again, with --overwrite.")
+    return shot

@@ -1,0 +1,1 @@
+"""Rendering a shot's point clouds from any camera."""

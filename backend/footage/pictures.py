@@ -1,0 +1,95 @@
+"""Reading a picture as a viewer shows it: upright, in sRGB, and on white where it is transparent."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pillow_heif
+from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
+
+from ..errors import UserError
+from ..shot.images import Colour
+from .colour import needs_conversion, over_white, to_srgb
+
+pillow_heif.register_heif_opener()
+Image.MAX_IMAGE_PIXELS = 2**28  # Pillow's own limit is below what phones and scanners make
+
+FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "AVIF", "HEIF", "BMP", "GIF", "JPEG2000", "PPM", "PSD", "TGA")
+SUFFIXES = frozenset({".jpg", ".jpeg", ".jfif", ".png", ".tif", ".tiff", ".webp", ".avif", ".heic", ".heif", ".hif",
+                      ".bmp", ".jp2", ".ppm", ".pgm", ".psd", ".tga"})  # fmt: skip
+SIDEWAYS = (5, 6, 7, 8)  # EXIF orientations
+WHITE_LEVELS = {"I": 65535, "F": 1}  # by the first letter of the modes that Pillow would clip
+
+
+def check_file(path: Path) -> None:
+    if not path.exists():
+        raise UserError(f"{path} does not exist. Check the path.")
+    if not path.is_file():
+        raise UserError(f"{path} is not a file. Choose a file.")
+    if not path.stat().st_size:
+        raise UserError(f"{path} is empty. Copy or download it again.")
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[Image.Image]:
+    """Pillow decodes lazily, so failures inside the block are explained too."""
+    check_file(path)
+    with path.open("rb") as file:
+        try:
+            yield Image.open(file, formats=FORMATS)
+        except UnidentifiedImageError as error:
+            raise UserError(f"{path} is not a picture that can be read. Save it as JPEG, PNG or TIFF.") from error
+        except Image.DecompressionBombError as error:
+            raise UserError(f"{path} has too many pixels to read. Save a smaller copy.") from error
+        except (OSError, EOFError, RuntimeError, SyntaxError, ValueError) as error:
+            raise UserError(f"{path} is damaged or cut short. Copy or save it again.") from error
+
+
+def picture_size(path: Path, upright: bool = True) -> tuple[int, int]:
+    """The width and height, from the header alone."""
+    with opened(path) as image:
+        # TIFF reports its size already turned, and the PNG reader's own `getexif` decodes every pixel.
+        turned = image.format != "TIFF" and Image.Image.getexif(image).get(ExifTags.Base.Orientation) in SIDEWAYS
+        return (image.height, image.width) if upright and turned else image.size
+
+
+def read_picture(path: Path, upright: bool = True) -> Colour:
+    """Without `upright` the EXIF orientation is ignored, as programs that calibrate cameras ignore it."""
+    with opened(path) as image:
+        image.load()
+        if upright:
+            ImageOps.exif_transpose(image, in_place=True)
+        colour = srgb_colour(image)
+        if image.has_transparency_data:
+            return over_white(colour, np.asarray(image.convert("RGBA").getchannel("A")))
+        return colour
+
+
+def srgb_colour(image: Image.Image) -> Colour:
+    profile, coded = image.info.get("icc_profile"), image.info.get("nclx_profile")
+    if white := WHITE_LEVELS.get(image.mode[0]):
+        image = Image.fromarray(
+            np.rint(np.nan_to_num(np.asarray(image)).clip(0, white) * (255 / white)).astype(np.uint8)
+        )
+    if image.mode not in ("RGB", "L", "CMYK"):
+        image = image.convert("L") if image.mode in ("1", "LA") else image.convert("RGBA").convert("RGB")
+    if profile:
+        with suppress(ImageCms.PyCMSError):  # viewers also pass over a profile that is broken or does not fit
+            return np.array(ImageCms.applyTransform(image, srgb_transform(profile, image.mode)))
+    colour = np.array(image.convert("RGB"))
+    if coded and needs_conversion(*(codes := (coded["transfer_characteristics"], coded["color_primaries"]))):
+        return to_srgb(colour * np.uint16(257), *codes)
+    return colour
+
+
+@lru_cache(4)
+def srgb_transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform:
+    return ImageCms.buildTransform(io.BytesIO(profile), ImageCms.createProfile("sRGB"), mode, "RGB")  # pyright: ignore[reportArgumentType]
+
+
+def resized(colour: Colour, size: tuple[int, int]) -> Colour:
+    return cv2.resize(colour, size, interpolation=cv2.INTER_AREA if size[0] <= colour.shape[1] else cv2.INTER_CUBIC)

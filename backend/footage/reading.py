@@ -1,0 +1,134 @@
+"""Footage: a video, a folder of pictures or one picture, read through one interface."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import islice
+from pathlib import Path
+
+import av
+import av.error
+from av.container import InputContainer
+from av.video.reformatter import VideoReformatter
+
+from ..errors import UserError
+from ..files import fingerprint
+from ..overlap import mapped, prefetched
+from ..shot.images import Colour
+from . import decoding
+from .colour import HDR_TRANSFERS
+from .pictures import SUFFIXES, check_file, picture_size, read_picture, resized
+from .sequences import files_fingerprint, sequence_in
+from .timing import DEFAULT_RATE, read_timing
+
+PICTURE_THREADS = 3
+
+
+@dataclass(frozen=True)
+class Footage(ABC):
+    name: str
+    width: int  # upright, in square pixels
+    height: int
+    rate: Fraction
+    count: int  # a video's decoder may find a few more or fewer
+    fingerprint: str
+    notes: tuple[str, ...]  # what is done to the frames, for the user to know
+
+    @abstractmethod
+    def frames(self, first: int, last: int, size: tuple[int, int]) -> Iterator[Colour]:
+        """Both ends are included, and `last` may lie past the end. `size` is (width, height). Decodes ahead."""
+
+
+@dataclass(frozen=True)
+class Pictures(Footage):
+    files: list[Path]
+
+    def frames(self, first: int, last: int, size: tuple[int, int]) -> Iterator[Colour]:
+        return mapped(lambda path: resized(read_picture(path), size), self.files[first : last + 1], PICTURE_THREADS)
+
+
+@dataclass(frozen=True)
+class Video(Footage):
+    path: Path
+    orientation: decoding.Orientation
+    interlaced: bool
+
+    def frames(self, first: int, last: int, size: tuple[int, int]) -> Iterator[Colour]:
+        return prefetched(self.converted(first, last, size))
+
+    def converted(self, first: int, last: int, size: tuple[int, int]) -> Iterator[Colour]:
+        converter, stored_size, number = VideoReformatter(), self.orientation.size(*size), first
+        try:
+            with opened_video(self.path) as (container, stream):
+                frames = decoding.decoded(container, stream)
+                frames = decoding.deinterlaced(frames, stream) if self.interlaced else frames
+                # Counting from the start is the only way to a frame's number that is exact in every format.
+                for frame in islice(frames, first, last + 1):
+                    if frame.is_corrupt:
+                        raise self.damaged(number)
+                    yield self.orientation.upright(decoding.srgb_frame(frame, stored_size, converter))
+                    number += 1
+        except av.error.FFmpegError as error:
+            raise self.damaged(number) from error
+
+    def damaged(self, number: int) -> UserError:
+        return UserError(
+            f"{self.path} is damaged at about frame {number}. Copy or export it again, or stop sooner with --frames."
+        )
+
+
+def open_footage(path: Path) -> Footage:
+    """Checks all that can be checked without decoding more than a frame."""
+    if path.is_dir():
+        return open_pictures(path.resolve().name, sequence_in(path))
+    check_file(path)
+    if path.suffix.lower() in SUFFIXES:
+        return open_pictures(path.stem, [path])
+    path.open("rb").close()  # so that a file that may not be read is reported as that
+    try:
+        return open_video(path)
+    except av.error.FFmpegError as error:
+        raise undecodable(path) from error
+
+
+def undecodable(path: Path) -> UserError:
+    return UserError(f"{path} is not a video that can be decoded, or is cut short. Copy it again, or export it as MP4.")
+
+
+def open_pictures(name: str, files: list[Path]) -> Pictures:
+    height, width = read_picture(files[0]).shape[:2]
+    for path in files[1:]:
+        if (size := picture_size(path)) != (width, height):
+            raise UserError(
+                f"{path} is {size[0]}x{size[1]}, but {files[0].name} is {width}x{height}. Give all frames one size."
+            )
+    return Pictures(name, width, height, DEFAULT_RATE, len(files), files_fingerprint(files), (), files)
+
+
+@contextmanager
+def opened_video(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
+    with decoding.open_container(path) as container:
+        stream = decoding.video_stream(container)
+        if stream is None:
+            raise UserError(f"{path} has {'sound but ' * bool(container.streams.audio)}no video. Choose a video.")
+        if not stream.codec_context:
+            raise undecodable(path)
+        yield container, stream
+
+
+def open_video(path: Path) -> Video:
+    with opened_video(path) as (container, stream):
+        timing = read_timing(container, stream)
+    if not timing.whole:
+        raise UserError(f"{path} is cut short. Copy or download it again.")
+    with opened_video(path) as (container, stream):
+        first = next(decoding.decoded(container, stream), None)
+        if first is None:
+            raise undecodable(path)
+        orientation, interlaced = decoding.orientation_of(first), decoding.is_interlaced(stream, first)
+        size = orientation.size(round(first.width * float(stream.sample_aspect_ratio or 1)), first.height)
+    treatments = {"is HDR, and is tone-mapped": first.color_trc in HDR_TRANSFERS, "is deinterlaced": interlaced}
+    notes = tuple(f"{path.name} {treatment}." for treatment, applies in treatments.items() if applies)
+    return Video(path.stem, *size, timing.rate, timing.count, fingerprint(path), notes, path, orientation, interlaced)

@@ -1,0 +1,55 @@
+"""How many frames a video has, how fast they play, and whether the file is whole, found without decoding."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+import av
+import numpy as np
+from av.container import InputContainer
+
+from .decoding import PROGRESSIVE
+
+DEFAULT_RATE = Fraction(24)  # for footage that states none
+FINEST_RATE = 1001  # the largest denominator
+MATROSKA_TICK = 0.001  # seconds
+
+
+@dataclass(frozen=True)
+class Timing:
+    count: int
+    rate: Fraction  # the average, where it varies
+    whole: bool
+
+
+def read_timing(container: InputContainer, stream: av.VideoStream) -> Timing:
+    """Uses the file's index if that lists every frame, and otherwise reads through the file."""
+    index = stream.index_entries
+    if stream.average_rate and 0 < stream.frames <= len(index):
+        whole = all(entry.pos + entry.size <= (container.size or 0) for entry in index)
+        return Timing(sum(not entry.is_discard for entry in index), plain(stream.average_rate), whole)
+    return scanned_timing(container, stream)
+
+
+def plain(rate: Fraction | float) -> Fraction:
+    return Fraction(float(rate)).limit_denominator(FINEST_RATE) or DEFAULT_RATE
+
+
+def scanned_timing(container: InputContainer, stream: av.VideoStream) -> Timing:
+    count, times, end, cut = 0, [], 0.0, False
+    for packet in container.demux():
+        if not packet.size:
+            continue
+        cut, is_frame = packet.is_corrupt, packet.stream is stream and not packet.is_discard
+        count += is_frame
+        if packet.pts is not None and packet.time_base:
+            end = max(end, float((packet.pts + (packet.duration or 0)) * packet.time_base))
+            times += [float(packet.pts * packet.time_base)] * is_frame
+    steps, kind = np.diff(np.unique(times)), container.format.name
+    if kind.startswith(("mov", "matroska")):  # others only estimate their duration
+        cut = cut or end + steps.max(initial=0) + 0.05 < (container.duration or 0) / av.time_base
+    rate = stream.average_rate or stream.guessed_rate or DEFAULT_RATE
+    # Matroska states a nominal rate, however its frames are timed. In interlaced video a packet may be half a frame.
+    timed_freely = kind.startswith(("matroska", "gif")) and stream.codec_context.field_order <= PROGRESSIVE
+    if timed_freely and abs(len(steps) / float(rate) - steps.sum()) > 2 * MATROSKA_TICK:
+        rate = len(steps) / steps.sum()
+    return Timing(count, plain(rate), not cut)

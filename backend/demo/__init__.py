@@ -1,0 +1,1 @@
+"""A generated scene and painting, for the demo and the tests."""

@@ -47,12 +47,16 @@ def test_the_floor_is_at_zero_and_the_sky_is_far(scene):
 
 
 def test_textures_do_not_alias(scene):
-    """Only a band-limited picture can be interpolated to half a pixel further on."""
-    cameras = cameras_at([look_at()] * 2, 128, 96)
-    cameras.intrinsics[1, 2:] += 0.5
-    first, second = (view.colour for view in scene.views(cameras))
-    shifted = cv2.warpAffine(first, np.array([[1, 0, 0.5], [0, 1, 0.5]]), (128, 96), flags=cv2.INTER_LANCZOS4)
-    assert cv2.PSNR(shifted[4:-4, 4:-4], second[4:-4, 4:-4]) > 32
+    """A band-limited picture can be interpolated to half a pixel further on, and a point-sampled one cannot."""
+
+    def predictability(fineness):
+        cameras = cameras_at([look_at()] * 2, 128 * fineness, 96 * fineness)
+        cameras.intrinsics[1, 2:] += fineness / 2
+        first, second = (view.colour[::fineness, ::fineness] for view in scene.views(cameras))
+        shifted = cv2.warpAffine(first, np.array([[1, 0, 0.5], [0, 1, 0.5]]), (128, 96), flags=cv2.INTER_LANCZOS4)
+        return cv2.PSNR(shifted[4:-4, 4:-4], second[4:-4, 4:-4])
+
+    assert predictability(1) > predictability(3) + 6
 
 
 def test_the_mask_covers_what_moves():

@@ -1,0 +1,103 @@
+"""Sets up whatever is missing, in .environments/, and then runs Stereopaint. It needs only Python.
+
+python start.py                         the demo
+python start.py FOOTAGE PAINTING OUT    the whole job, on your files
+python start.py COMMAND ...             any stereopaint command; --help lists them
+python start.py test [PYTEST OPTIONS]   the backend's tests, then the add-on's in each Blender
+python start.py lint                    ruff and pyright
+"""
+
+from __future__ import annotations
+
+import re
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+from blender_addon.installer.environments import Environment, set_up_backend
+from blender_addon.installer.processes import SOURCE, SetupError, clean_variables
+
+HOME = SOURCE / ".environments"
+BLENDERS = {"blender45": "3.11", "blender52": "3.13"}  # a dependency group, and the one Python that its bpy runs on
+NO_TEST_SELECTED = 5  # pytest's status
+
+
+def say(line: str) -> None:
+    print(line, file=sys.stderr, flush=True)
+
+
+def add(environment: Environment, part: str, *requirements: str) -> None:
+    if not environment.has(part):
+        environment.uv(say).install(environment.python, "--quiet", *requirements)
+        environment.marker(part).touch()
+
+
+def backend(group: str = "") -> Path:
+    """The Python that has the backend, and that dependency group."""
+    environment = Environment(HOME)
+    if not environment.has():
+        set_up_backend(environment, begin=lambda step: say(f"{step}..."), echo=say, warn=say)
+    add(environment, "package", "--no-deps", "--editable", ".")
+    if group:
+        add(environment, group, "--group", group)
+    return environment.python
+
+
+def blender(group: str) -> Path:
+    """A Python that has bpy, and none of the backend's dependencies."""
+    environment = Environment(HOME, group)
+    if not environment.has(group):
+        say(f"Installing {group}...")
+        environment.uv(say).make_environment(environment.folder, BLENDERS[group])
+        add(environment, group, "--group", group)
+    return environment.python
+
+
+def call(python: Path, *words: str | Path, cwd: Path | None = SOURCE, **variables: str) -> int:
+    """Ctrl-C reaches the child as well, and it is left to tidy up."""
+    with subprocess.Popen([python, *words], cwd=cwd, env=clean_variables() | variables) as process:
+        previous = signal.signal(signal.SIGINT, signal.SIG_IGN)
+        status = process.wait()
+    signal.signal(signal.SIGINT, previous)
+    return status
+
+
+def test(options: list[str]) -> int:
+    python = backend("test")
+    suites = [(python, []), *((blender(group), ["tests/blender"]) for group in BLENDERS)]
+    statuses = {call(each, "-m", "pytest", *paths, *options, STEREOPAINT_PYTHON=str(python)) for each, paths in suites}
+    return int((statuses - {NO_TEST_SELECTED} if options else statuses) != {0})
+
+
+def lint() -> int:
+    python = backend("lint")
+    add(Environment(HOME), "test", "--group", "test")  # the benchmarks import the tests' references
+    checks = (["ruff", "check"], ["ruff", "format", "--check"], ["pyright", "--pythonpath", python])
+    return int({call(python, "-m", *check) for check in checks} != {0})
+
+
+def stereopaint_words(words: list[str]) -> list[str]:
+    """A command is a plain word. Anything else is footage, and so is a folder that has a painting after it."""
+    if not words:
+        return ["demo"]
+    frames_and_painting = len(words) > 2 and Path(words[0]).is_dir() and Path(words[1]).is_file()
+    return words if re.fullmatch(r"-.*|[a-z]+", words[0]) and not frames_and_painting else ["run", *words]
+
+
+def main(words: list[str]) -> int:
+    try:
+        if words[:1] == ["test"]:
+            return test(words[1:])
+        if words == ["lint"]:
+            return lint()
+        return call(backend(), "-I", "-m", "stereopaint", *stereopaint_words(words), cwd=None)
+    except (SetupError, OSError) as error:
+        say(str(error))
+        return 1
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

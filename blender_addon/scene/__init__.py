@@ -1,0 +1,1 @@
+"""A shot as ordinary Blender data, which plays and renders without the add-on."""

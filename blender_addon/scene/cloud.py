@@ -1,0 +1,113 @@
+"""The point cloud set of the current frame, as Geometry Nodes over the shot's image sequences."""
+
+from dataclasses import replace
+from functools import reduce
+from typing import Any
+
+import bpy
+
+from ...backend.shot.folder import Shot
+from ..versions import node_material
+from .backing import backing
+from .frames import COLOUR, Frame, Sequences, camera_table
+from .graph import Value, new_graph
+
+DEFAULT_WINDOW = 2
+RADIUS = 0.95  # in pixels: the largest ball that stays clear of the rays through the neighbouring pixels
+SAME_SURFACE = 1.03  # depths within this ratio are one surface
+
+
+def make_cloud(shot: Shot, images: Sequences, first_frame: int) -> bpy.types.Object:
+    name = f"{shot.manifest.name} cloud"
+    graph = new_graph(name)
+    table = graph.parameter("Cameras", "NodeSocketGeometry")
+    window = graph.parameter(
+        "Window", "NodeSocketInt", default_value=DEFAULT_WINDOW, min_value=0, max_value=100,
+        description="How many frames before and after the current one add what it does not see",
+    )  # fmt: skip
+    fill = graph.parameter(
+        "Fill Holes", "NodeSocketBool", default_value=True,
+        description="Continue the background behind the points, wherever no frame of the window saw it",
+    )  # fmt: skip
+    elapsed = graph.add("GeometryNodeInputSceneTime").output("Frame").math("ROUND") - first_frame
+    now = Frame(graph, images, table, elapsed.math("MAXIMUM", 0).math("MINIMUM", len(shot.cameras) - 1))
+    geometry = graph.joined(
+        as_painted_balls(now, all_points(now)),
+        from_neighbours(now, window),
+        graph.add("GeometryNodeSwitch", fill, input_type="GEOMETRY", **{"True": backing(now)}),
+    )
+    graph.finish(graph.add("GeometryNodeSetMaterial", geometry, Material=unlit_material(name)))
+    cloud: Any = bpy.data.objects.new(name, camera_table(shot))
+    cloud.modifiers.new("Stereopaint", "NODES").node_group = graph.tree
+    return cloud
+
+
+def all_points(frame: Frame) -> Value:
+    count = frame.images.width * frame.images.height
+    return frame.graph.add("GeometryNodePoints", count, frame.unproject(frame.pixels()))
+
+
+def radius(frame: Frame) -> Value:
+    """Rays lie closer together towards the frame's corners, by the cosine of their angle."""
+    point = frame.graph.position()
+    depth = frame.project(point).xyz()[2]
+    return depth / point.math("DISTANCE", frame.centre) * depth / frame.focal * RADIUS
+
+
+def as_painted_balls(frame: Frame, points: Value) -> Value:
+    coloured = frame.coloured(points, frame.project(frame.graph.position()))
+    return frame.graph.add("GeometryNodeSetPointRadius", coloured, Radius=radius(frame))
+
+
+def from_neighbours(now: Frame, window: Value) -> Value:
+    """The still points of the window's other frames that the current frame does not see."""
+    graph = now.graph
+    index = graph.add("GeometryNodeInputIndex")
+    apart = (index - now.position).math("ABSOLUTE")
+    same_take = graph.attribute("take", "FLOAT").math("COMPARE", now.stored("take"), 0.5)
+    opening, closing = graph.zone("ForeachGeometryElement")
+    graph.feed(opening, now.table, (apart > 0) & (apart < window + 1) & same_take)
+    other = replace(now, position=Value(opening.outputs["Index"]))
+    points = all_points(other)
+    # One look at the depth removes nearly all of them, so the thorough tests see only a few.
+    for unwanted in seen(now, other, thorough=False), seen(now, other, thorough=True) | unreliable(other):
+        points = graph.add("GeometryNodeDeleteGeometry", points, unwanted)
+    graph.feed(closing, Geometry=as_painted_balls(other, points))
+    return Value(next(socket for socket in closing.outputs if socket.identifier == "Generation_0"))
+
+
+def farthest_around(frame: Frame, pixel: Value, reach: Value | float) -> Value:
+    step = frame.graph.vector(reach, reach)
+    corners = (step.math("MULTIPLY_ADD", (x, y, 0), pixel) for x in (-1, 1) for y in (-1, 1))
+    return reduce(lambda a, b: a.math("MAXIMUM", b), (frame.depth(corner, "CLIP") for corner in corners))
+
+
+def seen(now: Frame, other: Frame, thorough: bool) -> Value:
+    """Whether a point lies on or before the current frame's surface. If `thorough`, any part of its ball counts."""
+    pixel = now.project(now.graph.position())
+    depth = pixel.xyz()[2]
+    if thorough:
+        surface = farthest_around(now, pixel, radius(other) * now.focal / depth * 0.75)
+    else:
+        surface = now.depth(pixel, "CLIP")
+    return (depth > 0) & (depth < surface * SAME_SURFACE)
+
+
+def unreliable(frame: Frame) -> Value:
+    """Moving things were elsewhere at that time, and pixels on an outline float between two surfaces."""
+    pixel = frame.project(frame.graph.position())
+    on_outline = farthest_around(frame, pixel, 1) > pixel.xyz()[2] * SAME_SURFACE**2
+    return on_outline | (frame.sample(frame.images.moving, pixel).math("GREATER_THAN", 0.5))
+
+
+def unlit_material(name: str) -> bpy.types.Material:
+    material = node_material(name)
+    nodes, links = material.node_tree.nodes, material.node_tree.links
+    nodes.clear()
+    colour, emission, output = map(nodes.new, ("ShaderNodeAttribute", "ShaderNodeEmission", "ShaderNodeOutputMaterial"))
+    colour.attribute_name = COLOUR
+    emission.location.x, output.location.x = 200, 400
+    links.new(colour.outputs["Color"], emission.inputs["Color"])
+    links.new(emission.outputs[0], output.inputs["Surface"])
+    material.cycles.emission_sampling = "NONE"  # or Cycles would treat every face as a lamp
+    return material

@@ -1,0 +1,129 @@
+"""One frame of a shot inside Geometry Nodes: its images and its camera.
+
+A *pixel* here is the vector (column, row, depth), with rows counted from the top and centres at whole numbers.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...backend.errors import UserError
+from ...backend.shot.folder import Shot
+from .graph import Graph, Value
+
+COLOUR = "colour"  # the attribute that the material shows
+
+
+@dataclass(frozen=True)
+class Sequences:
+    colour: bpy.types.Image
+    depth: bpy.types.Image
+    moving: bpy.types.Image
+    width: int
+    height: int
+
+
+def check_images(shot: Shot, look: str) -> None:
+    """Blender would show a missing image as an empty frame, and say nothing."""
+    for position in range(len(shot.cameras)):
+        for path in shot.colour_file(position, look), shot.depth_file(position), shot.moving_file(position):
+            if not path.is_file():
+                raise UserError(f"{path} is missing. Restore it, or make the shot again.")
+
+
+def load_sequences(shot: Shot, look: str) -> Sequences:
+    images = []
+    for role, path in (
+        ("colour", shot.colour_file(0, look)),
+        ("depth", shot.depth_file(0)),
+        ("moving", shot.moving_file(0)),
+    ):
+        image: Any = bpy.data.images.load(str(path))
+        image.name, image.source = f"{shot.manifest.name} {role}", "SEQUENCE"
+        if role != "colour":
+            image.colorspace_settings.is_data = True
+        images.append(image)
+    colour, depth, moving = images
+    return Sequences(colour, depth, moving, shot.cameras.width, shot.cameras.height)
+
+
+def camera_table(shot: Shot) -> bpy.types.Mesh:
+    """A vertex at each frame's camera, with what `Frame` needs as attributes. The cloud is a modifier on this mesh."""
+    cameras = shot.cameras
+    pixel_from_camera = np.tile(np.eye(4), (len(cameras), 1, 1))
+    pixel_from_camera[:, [0, 1, 0, 1], [0, 1, 2, 2]] = cameras.intrinsics
+    world_from_pixel = cameras.world_from_camera @ np.linalg.inv(pixel_from_camera)
+    takes = [index for index, take in enumerate(shot.manifest.takes) for _ in take.positions]
+    mesh: Any = bpy.data.meshes.new(f"{shot.manifest.name} cameras")
+    mesh.from_pydata(cameras.world_from_camera[:, :3, 3].tolist(), [], [])
+    for name, kind, values in (
+        ("world_from_pixel", "FLOAT4X4", world_from_pixel.swapaxes(1, 2)),  # Blender stores columns
+        ("pixel_from_world", "FLOAT4X4", np.linalg.inv(world_from_pixel).swapaxes(1, 2)),
+        ("focal", "FLOAT", cameras.intrinsics[:, :2].max(1)),
+        ("take", "FLOAT", takes),
+    ):
+        mesh.attributes.new(name, kind, "POINT").data.foreach_set("value", np.ravel(values).astype(np.float32))
+    return mesh
+
+
+@dataclass(frozen=True)
+class Frame:
+    graph: Graph
+    images: Sequences
+    table: Value  # the mesh of `camera_table`
+    position: Value  # in the shot
+
+    def looked_up(self, field: Value, data_type: str) -> Value:
+        return self.graph.add("GeometryNodeSampleIndex", self.table, field, self.position, data_type=data_type)
+
+    def stored(self, name: str, data_type: str = "FLOAT") -> Value:
+        return self.looked_up(self.graph.attribute(name, data_type), data_type)
+
+    @cached_property
+    def focal(self) -> Value:
+        return self.stored("focal")
+
+    @cached_property
+    def centre(self) -> Value:
+        return self.looked_up(self.graph.position(), "FLOAT_VECTOR")
+
+    def unproject(self, pixel: Value) -> Value:
+        x, y, depth = pixel.xyz()
+        scaled = self.graph.vector(x * depth, y * depth, depth)
+        return self.graph.add("FunctionNodeTransformPoint", scaled, self.stored("world_from_pixel", "FLOAT4X4"))
+
+    def project(self, point: Value) -> Value:
+        scaled = self.graph.add("FunctionNodeTransformPoint", point, self.stored("pixel_from_world", "FLOAT4X4"))
+        depth = scaled.xyz()[2]
+        return scaled / self.graph.vector(depth, depth, 1)
+
+    def sample(self, image: bpy.types.Image, pixel: Value, extension: str = "EXTEND") -> Value:
+        width, height = self.images.width, self.images.height
+        uv = pixel.math("MULTIPLY_ADD", (1 / width, -1 / height, 0), (0.5 / width, 1 - 0.5 / height, 0))
+        return self.graph.add(
+            "GeometryNodeImageTexture", image, uv, self.position, interpolation="Closest", extension=extension
+        )
+
+    def depth(self, pixel: Value, extension: str = "EXTEND") -> Value:
+        """With the CLIP extension, depth is 0 outside the frame."""
+        return self.graph.add("FunctionNodeSeparateColor", self.sample(self.images.depth, pixel, extension))
+
+    def pixels(self) -> Value:
+        """A field that takes the indices up to width x height to the pixels, row by row."""
+        column, row = grid_place(self.graph, self.images.width)
+        return self.graph.vector(column, row, self.depth(self.graph.vector(column, row)))
+
+    def coloured(self, geometry: Value, pixel: Value) -> Value:
+        colour = self.sample(self.images.colour, pixel)
+        return self.graph.add(
+            "GeometryNodeStoreNamedAttribute", geometry, Name=COLOUR, Value=colour, data_type="FLOAT_COLOR"
+        )
+
+
+def grid_place(graph: Graph, run: Value | int) -> tuple[Value, Value]:
+    """Each element's place within its run of indices, and the number of that run."""
+    index = graph.add("GeometryNodeInputIndex")
+    return graph.integer("MODULO", index, run), graph.integer("DIVIDE", index, run)

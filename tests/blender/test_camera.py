@@ -1,0 +1,80 @@
+"""The animated camera, judged by Blender's own projection and by Cycles."""
+
+import json
+
+import bpy
+import numpy as np
+import pytest
+from bpy_extras.object_utils import world_to_camera_view
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from mathutils import Vector
+
+
+def point_at(truth, position, x, y, depth):
+    fx, fy, cx, cy = truth["intrinsics"][position]
+    return Vector((truth["world_from_camera"][position] @ [(x - cx) / fx * depth, (y - cy) / fy * depth, depth, 1])[:3])
+
+
+@pytest.mark.parametrize("name", ["landscape", "portrait"])
+def test_known_points_land_on_their_pixels(imported, name):
+    shot = imported(name)
+    shot.cloud.modifiers.clear()
+    scene, truth = shot.scene, dict(np.load(shot.folder / "truth.npz"))
+    width, height = scene.render.resolution_x, scene.render.resolution_y
+
+    @settings(derandomize=True, deadline=None, database=None)
+    @given(st.integers(0, 8), st.floats(0, width - 1), st.floats(0, height - 1), st.floats(0.5, 500))
+    def check(position, x, y, depth):
+        scene.frame_set(scene.frame_start + position)
+        u, v, _ = world_to_camera_view(scene, shot.camera, point_at(truth, position, x, y, depth))
+        assert (u * width - 0.5, (1 - v) * height - 0.5) == pytest.approx((x, y), abs=0.02)
+
+    check()
+
+
+def test_a_full_roll_has_no_flip_between_frames(imported):
+    shot = imported("portrait")
+    turns = []
+    for step in range(17):
+        shot.scene.frame_set(step // 2, subframe=step % 2 / 2)
+        turns.append(shot.camera.matrix_world.to_quaternion())
+    angles = [2 * np.arccos(abs(a.dot(b))) for a, b in zip(turns, turns[1:], strict=False)]  # noqa: RUF007
+    assert angles == pytest.approx([np.pi / 8] * 16, abs=0.01)
+
+
+def test_nothing_is_interpolated_across_a_cut(imported):
+    shot = imported("landscape")
+
+    def state(frame, subframe=0.0):
+        shot.scene.frame_set(frame, subframe=subframe)
+        lens = shot.camera.data
+        return [*shot.camera.location, lens.lens, lens.shift_x, lens.stereo.interocular_distance]
+
+    assert state(1006, 0.4) == state(1006) != state(1007)
+    assert state(1005, 0.5) == pytest.approx(np.mean([state(1005), state(1006)], 0), rel=1e-5)
+    assert state(1001)[-1] == state(1006)[-1] != state(1007)[-1]
+
+
+@pytest.mark.parametrize("name", ["landscape", "portrait"])
+def test_the_take_spans_the_disparity_budget_with_near_things_in_front(imported, render, addon, name):
+    shot = imported(name)
+    shot.cloud.hide_render = True
+    stored, truth = json.loads((shot.folder / "shot.json").read_text()), np.load(shot.folder / "truth.npz")
+    take, scale = stored["takes"][-1], shot.cloud.parent.scale.x
+    position, width = (take["start"] + take["stop"]) // 2, shot.scene.render.resolution_x
+    shot.scene.render.resolution_percentage, shot.scene.cycles.filter_width, shot.scene.cycles.samples = 200, 1, 8
+    bpy.ops.mesh.primitive_uv_sphere_add()
+    ball, glow = bpy.context.object, addon("blender_addon.versions").node_material("glow")
+    glow.node_tree.nodes["Principled BSDF"].inputs["Emission Strength"].default_value = 1
+    ball.data.materials.append(glow)
+
+    def eyes(depth):
+        ball.location, ball.scale = point_at(truth, position, 50, 60, depth * scale), [0.04 * depth * scale] * 3
+        halves = np.split((render(position, stereo=True)[..., 0] / 255) ** 2.2, 2, axis=1)
+        return [np.average(np.arange(2 * width) + 0.5, weights=half.sum(0)) / 2 - 0.5 for half in halves]
+
+    (near_left, near_right), (far_left, far_right) = eyes(take["near"]), eyes(take["far"])
+    assert (near_left - near_right) / width == pytest.approx(0.02 / 3, abs=0.001)
+    assert (far_left - far_right) / width == pytest.approx(-0.04 / 3, abs=0.001)
+    assert (near_left + near_right) / 2 == pytest.approx(50, abs=0.2)

@@ -1,0 +1,51 @@
+"""The Import Shot operator, and the scene that it makes."""
+
+import shutil
+
+import bpy
+import pytest
+
+
+def test_scene_matches_the_clip_and_the_users_scene_is_untouched(imported):
+    own = bpy.context.scene
+
+    def state():
+        return own.view_settings.view_transform, own.render.resolution_x, own.render.engine, own.objects.keys()
+
+    before = state()
+    scene = imported("landscape").scene
+    assert scene != own and state() == before
+    assert (scene.render.resolution_x, scene.render.resolution_y) == (161, 120)
+    assert (scene.frame_start, scene.frame_current, scene.frame_end) == (1001, 1001, 1010)
+    assert scene.render.fps / scene.render.fps_base == pytest.approx(30000 / 1001, rel=1e-6)
+    assert [item.type for item in scene.objects if not item.parent] == ["EMPTY"]
+
+
+def test_render_animation_writes_side_by_side_frames(imported, read, tmp_path):
+    scene = imported("landscape", "source").scene
+    scene.frame_end, scene.render.filepath = 1002, f"{tmp_path}/"
+    bpy.ops.render.render(animation=True)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["1001.png", "1002.png"]
+    pair = read(tmp_path / "1002.png")
+    assert pair.shape == (120, 322, 3)
+    assert pair.max(2).min() > 0  # not even at the edges, where each eye sees past the frame
+    assert (pair[:, :161] != pair[:, 161:]).any()
+
+
+def test_the_report_is_kept_with_the_shot(imported):
+    record = imported("landscape").cloud.parent.stereopaint
+    assert record.report.splitlines()[::2] == ["Solve: fair", "Weak frames 1003-1004: Blurred. Trim them."]
+    assert tuple(record.report_picture.size) == (240, 160)
+
+
+def test_bad_shots_get_one_line_and_leave_nothing_behind(data, tmp_path):
+    shutil.copytree(data / "portrait", tmp_path / "shot")
+    (tmp_path / "shot/depth/000004.exr").unlink()
+    for folder, look, message in (
+        (tmp_path, "", "is not a shot"),
+        (data / "portrait", "sepia", "has no look 'sepia'"),
+        (tmp_path / "shot", "", "000004.exr is missing"),
+    ):
+        with pytest.raises(RuntimeError, match=message):
+            bpy.ops.stereopaint.import_shot(directory=str(folder), look=look)
+    assert len(bpy.data.scenes) == 1 and not bpy.data.node_groups

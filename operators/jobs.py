@@ -8,7 +8,7 @@ import bpy
 from ..backend.errors import UserError
 from ..blender_addon import work
 from ..blender_addon.job import Job
-from ..blender_addon.scene.stage import show_painted
+from ..blender_addon.scene.stage import shot_record, show_painted
 from ..blender_addon.work import status
 
 POLL_SECONDS = 0.2
@@ -111,6 +111,8 @@ class Paint(JobOperator):
 
     def succeed(self, context: Any, job: Job) -> None:
         show_painted(context, Path(job.results["shot"]), job.results["look"])
+        # The backend repeats a weak report as warnings, and the Result panel already shows it.
+        job.warnings = [line for line in job.warnings if line not in shot_record(context.window.scene).report]
 
 
 class Cancel(bpy.types.Operator):

@@ -8,7 +8,7 @@ from ..backend.settings import describe
 from ..blender_addon.properties import SETTING_GROUPS, absolute
 from ..blender_addon.scene.stage import look_folder, shot_record
 from ..blender_addon.work import backend_python, status
-from .widgets import draw_set_up, draw_status, open_button, paragraph
+from .widgets import draw_set_up, draw_status, open_button, paragraph, path_field
 
 FIRST_USE = "Stereopaint needs a one-time download: about 0.4 GB, or 3 GB with an NVIDIA card."
 
@@ -23,10 +23,8 @@ class MainPanel(Sidebar):
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
         if backend_python(context):
-            for name, icon in ("footage", "FILE_MOVIE"), ("painting", "BRUSH_DATA"):
-                column = layout.column(align=True)
-                column.label(text=name.title(), icon=icon)
-                column.prop(context.scene.stereopaint, name, text="")
+            path_field(layout, context.scene.stereopaint, "footage", "Footage", "FILE_MOVIE")
+            path_field(layout, context.scene.stereopaint, "painting", "Painting", "BRUSH_DATA")
             if not status.busy:
                 row = layout.row()
                 row.scale_y = 1.5
@@ -73,5 +71,5 @@ class ResultPanel(Sidebar):
             if picture := record.report_picture:
                 box.template_icon(picture.preview_ensure().icon_id, scale=8)
                 open_button(box, absolute(picture.filepath), "Open Report Picture", "IMAGE_DATA")
-        layout.prop(context.scene.render, "filepath", text="")
+        path_field(layout, context.scene.render, "filepath", "Output", "OUTPUT")
         layout.operator("render.render", text="Render Animation", icon="RENDER_ANIMATION").animation = True

@@ -21,6 +21,13 @@ def paragraph(layout: Any, context: Any, text: str, icon: str = "NONE", alert: b
         column.label(text=line, icon=icon if index == 0 or icon == "NONE" else "BLANK1", translate=False)
 
 
+def path_field(layout: Any, owner: Any, name: str, label: str, icon: str) -> None:
+    """The label goes above, because a path needs the sidebar's whole width."""
+    column = layout.column(align=True)
+    column.label(text=label, icon=icon)
+    column.prop(owner, name, text="")
+
+
 def open_button(layout: Any, path: Path, text: str, icon: str) -> None:
     layout.operator("wm.path_open", text=text, icon=icon).filepath = str(path)
 

@@ -32,7 +32,7 @@ def make_camera(shot: Shot, first_frame: int) -> bpy.types.Object:
     # Off-axis stereo converges at the wrong depth with any other fit.
     lens.sensor_fit, lens.sensor_width = "HORIZONTAL", LONGER_SIDE * width / max(width, height)
     lens.clip_start, lens.clip_end = NEAR_CLIP * scale * min(take.near for take in takes), FAR_CLIP * scale
-    lens.display_size = lens.clip_start * 10
+    lens.display_size, lens.passepartout_alpha = lens.clip_start * 10, 1
     lens.stereo.convergence_mode, lens.stereo.pivot = "OFFAXIS", "CENTER"
     camera = bpy.data.objects.new(lens.name, lens)
     camera.rotation_mode = "QUATERNION"

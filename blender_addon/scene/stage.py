@@ -8,6 +8,7 @@ from mathutils import Matrix
 
 from ...backend.shot.folder import Shot, open_shot
 from ..properties import absolute, copy_form
+from ..versions import as_output_path
 from .camera import make_camera, pixel_aspect
 from .cloud import make_cloud
 from .frames import check_images, load_sequences
@@ -42,9 +43,12 @@ def make_scene(shot: Shot, look: str) -> bpy.types.Scene:
     match_clip(scene, shot)
     render_exactly(scene)
     render_side_by_side(scene)
+    # A new scene would render into the .blend's own folder, over any numbered frames that are there.
+    scene.render.filepath = as_output_path(shot.folder.with_name(f"{shot.folder.stem} renders"))
 
     images = load_sequences(shot, look)
     parent: Any = bpy.data.objects.new(shot.manifest.name, None)
+    parent.empty_display_size = 0.1 * shot.manifest.takes[0].near
     parent.matrix_basis = Matrix(shot.manifest.upright_from_world)
     scene.collection.objects.link(parent)
     scene.camera = make_camera(shot, scene.frame_start)

@@ -21,12 +21,13 @@ def test_scene_matches_the_clip_and_the_users_scene_is_untouched(imported):
     assert [item.type for item in scene.objects if not item.parent] == ["EMPTY"]
 
 
-def test_render_animation_writes_side_by_side_frames(imported, read, tmp_path):
-    scene = imported("landscape", "source").scene
-    scene.frame_end, scene.render.filepath = 1002, f"{tmp_path}/"
+def test_render_animation_writes_side_by_side_frames_beside_the_shot(data, read, tmp_path):
+    shutil.copytree(data / "landscape", tmp_path / "take #2 {final}.shot")
+    bpy.ops.stereopaint.import_shot(directory=str(tmp_path / "take #2 {final}.shot"), look="source")
+    bpy.context.scene.frame_end, out = 1002, tmp_path / "take #2 {final} renders"
     bpy.ops.render.render(animation=True)
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["1001.png", "1002.png"]
-    pair = read(tmp_path / "1002.png")
+    assert sorted(path.name for path in out.iterdir()) == ["1001.png", "1002.png"]
+    pair = read(out / "1002.png")
     assert pair.shape == (120, 322, 3)
     assert pair.max(2).min() > 0  # not even at the edges, where each eye sees past the frame
     assert (pair[:, :161] != pair[:, 161:]).any()

@@ -1,0 +1,1 @@
+"""RGB-D folders and COLMAP models, in and out."""

@@ -1,0 +1,131 @@
+"""The RGB-D folder: camera.json, poses.txt, and a colour and a depth file for each frame."""
+
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from ...errors import UserError
+from ...files import read_json, write_json
+from ...footage.pictures import SUFFIXES
+from ...footage.reading import open_footage
+from ...footage.timing import DEFAULT_RATE, plain
+from ...shot.cameras import Cameras
+from ...shot.folder import Shot, frame_file
+from ...shot.images import DEPTH_LIMITS, Depth, read_depth, read_mask, read_png, write_mask
+from .capture import Capture, beyond_the_end
+from .lenses import Lens
+from .tables import is_number, read_table, write_table
+
+CAMERA_FILE, POSES_FILE, ZOOM_FILE = "camera.json", "poses.txt", "intrinsics.txt"
+COLOUR, DEPTH, MOVING = "color", "depth", "moving"
+INTRINSICS = ("fx", "fy", "cx", "cy")
+MILLIMETRES = 1000
+NO_READING = 2**16 - 1  # some sensors' mark for unknown depth
+
+
+def read_camera_folder(folder: Path) -> Cameras:
+    """From camera.json and poses.txt, and from intrinsics.txt where there is one."""
+    if not (folder / CAMERA_FILE).is_file():
+        raise UserError(f"{folder} has no {CAMERA_FILE}. Choose a folder like those of `export --format rgbd`.")
+    path = folder / CAMERA_FILE
+    stored = read_json(path)
+    shared = [stored_number(path, stored, name, positive=name.startswith("f")) for name in INTRINSICS]
+    width, height = (max(round(stored_number(path, stored, name)), 1) for name in ("width", "height"))
+    table = read_table(folder / POSES_FILE, "index tx ty tz qx qy qz qw")
+    poses = [row.pose(values[3:], values[:3]) for row, values in table.values()]
+    zoom = folder / ZOOM_FILE
+    intrinsics = zoom_intrinsics(zoom, list(table)) if zoom.exists() else [shared] * len(table)
+    return Cameras(np.array(list(table), np.int64), np.array(poses), np.array(intrinsics), width, height)
+
+
+def stored_number(path: Path, stored: Any, name: str, positive: bool = True) -> float:
+    text = str(stored.get(name)) if isinstance(stored, dict) else ""
+    if not is_number(text) or (positive and float(text) <= 0):
+        raise UserError(f'{path} has no {"positive " * positive}number for "{name}". Give it one.')
+    return float(text)
+
+
+def zoom_intrinsics(path: Path, numbers: list[int]) -> list[list[float]]:
+    table = read_table(path, "index fx fy cx cy")
+    for row, values in table.values():
+        if min(values[:2]) <= 0:
+            raise row.fault("a focal length is not positive")
+    if missing := [number for number in numbers if number not in table]:
+        raise UserError(f"{path} has no row for frame {missing[0]}. Add one, or delete the file to use {CAMERA_FILE}.")
+    return [table[number][1] for number in numbers]
+
+
+def read_rgbd(folder: Path) -> Capture:
+    cameras, path = read_camera_folder(folder), folder / CAMERA_FILE
+    stored, numbers = read_json(path), cameras.numbers.tolist()
+    pictures, videos = numbered_files(folder / COLOUR, SUFFIXES), sorted(folder.glob("video.*"))
+    if videos and not pictures:
+        colour = open_footage(videos[0])
+        if numbers[-1] >= colour.count:
+            raise beyond_the_end(colour, numbers[-1])
+    elif missing := [number for number in numbers if number not in pictures]:
+        lost = frame_file(folder / COLOUR, missing[0])
+        raise UserError(f"{lost} is missing. Restore it, or remove its row from {POSES_FILE}.")
+    else:
+        colour = [pictures[number] for number in numbers]
+    rate = DEFAULT_RATE if isinstance(colour, list) else colour.rate
+    cuts = stored.get("cuts", [])
+    if not isinstance(cuts, list) or not all(isinstance(cut, int) for cut in cuts):
+        raise UserError(f'{path} has "cuts" that are not a list of frame numbers. Write them as in [30, 76].')
+    return Capture(
+        cameras.numbers,
+        cameras.world_from_camera,
+        [Lens((cameras.width, cameras.height), intrinsics) for intrinsics in cameras.intrinsics],
+        colour,
+        plain(stored_number(path, stored, "fps")) if "fps" in stored else Fraction(rate),
+        numbered_files(folder / DEPTH, {".png"}) | numbered_files(folder / DEPTH, {".npy"}),
+        numbered_files(folder / MOVING, {".png"}),
+        tuple(cuts),
+    )
+
+
+def numbered_files(folder: Path, suffixes: set[str] | frozenset[str]) -> dict[int, Path]:
+    paths = sorted(folder.glob("*"))
+    return {int(path.stem): path for path in paths if path.stem.isdecimal() and path.suffix.lower() in suffixes}
+
+
+def read_given_depth(path: Path) -> Depth:
+    """0 where it is unknown. Infinity is as far as a shot can hold."""
+    is_array = path.suffix.lower() == ".npy"
+    try:
+        stored = np.asarray(np.load(path, allow_pickle=False)) if is_array else read_png(path, cv2.IMREAD_UNCHANGED)
+    except (EOFError, UserError, ValueError) as error:
+        raise UserError(f"{path} is damaged. Restore it, or remove its row from {POSES_FILE}.") from error
+    stored = stored if stored.ndim == 2 else stored.squeeze()
+    if stored.ndim != 2 or not (stored.dtype.kind == "f" if is_array else stored.dtype == np.uint16):
+        raise UserError(
+            f"{path} holds {stored.dtype} of shape {stored.shape}, which is not depth. "
+            "Save one float a pixel as .npy, or millimetres as 16-bit grey PNG."
+        )
+    depth = stored if is_array else np.where(stored == NO_READING, 0, stored) / MILLIMETRES
+    return np.nan_to_num(depth.clip(0, DEPTH_LIMITS[1])).astype(np.float32)
+
+
+def write_rgbd_cameras(folder: Path, shot: Shot) -> None:
+    cameras, takes = shot.cameras, shot.manifest.takes
+    stored = dict(zip(INTRINSICS, np.median(cameras.intrinsics, 0).tolist(), strict=True))
+    stored |= {"width": cameras.width, "height": cameras.height, "fps": float(shot.manifest.rate)}
+    cuts = [int(cameras.numbers[take.start]) for take in takes[1:]]
+    write_json(folder / CAMERA_FILE, stored | ({"cuts": cuts} if cuts else {}))
+    poses = cameras.world_from_camera
+    turns = Rotation.from_matrix(poses[:, :3, :3]).as_quat()
+    write_table(folder / POSES_FILE, np.column_stack([cameras.numbers, poses[:, :3, 3], turns]))
+    if not np.allclose(cameras.intrinsics, cameras.intrinsics[0], rtol=1e-7):
+        write_table(folder / ZOOM_FILE, np.column_stack([cameras.numbers, cameras.intrinsics]))
+
+
+def write_rgbd_geometry(folder: Path, shot: Shot, position: int) -> None:
+    number = int(shot.cameras.numbers[position])
+    (folder / DEPTH).mkdir(exist_ok=True)
+    np.save(frame_file(folder / DEPTH, number, ".npy"), read_depth(shot.depth_file(position)))
+    if (moving := read_mask(shot.moving_file(position))).any():
+        write_mask(frame_file(folder / MOVING, number), moving)

@@ -1,0 +1,5 @@
+"""`python -m stereopaint`."""
+
+from .cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,149 @@
+"""What each command does. Each checks its inputs first, and only then imports the stages, which load PyTorch."""
+
+from argparse import Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..events import Event, Listener
+from ..settings import DeviceSettings, LookSettings, RenderSettings, SolveSettings
+from .options import chosen
+
+if TYPE_CHECKING:
+    import torch
+
+    from ..shot.folder import Shot
+
+
+def run(options: Namespace, tell: Listener) -> None:
+    """Solve, stylize and render: from footage and a painting to a stereo video."""
+    from . import checks
+
+    settings, out = chosen(options, SolveSettings), options.out
+    footage = checks.checked_footage(options.footage, settings, tell)
+    folder = options.shot or checks.shot_folder(out.resolve().parent, footage, settings)
+    checks.check_painting(options.painting, folder, options.look)
+    checks.check_run_output(options, folder, checks.frame_numbers(footage, settings))
+    # A shot and its looks took long to make, so --overwrite reaches only those that the user has named.
+    shot = solved(options, folder, tell, options.overwrite and bool(options.shot))
+    rendered(options, shot, stylized(options, shot, tell, options.overwrite and bool(options.look)), tell)
+
+
+def prepare(options: Namespace, tell: Listener) -> None:
+    """Solve and stylize, into a shot that is named after the footage."""
+    from . import checks
+
+    settings = chosen(options, SolveSettings)
+    folder = checks.shot_folder(options.shots_in, checks.checked_footage(options.footage, settings, tell), settings)
+    checks.check_painting(options.painting, folder, options.look)
+    stylized(options, solved(options, folder, tell, options.overwrite), tell, options.overwrite)
+
+
+def solve(options: Namespace, tell: Listener) -> None:
+    """Recover the cameras and the depth of footage, as a shot."""
+    from . import checks
+
+    checks.checked_footage(options.footage, chosen(options, SolveSettings), tell)
+    solved(options, options.shot, tell, options.overwrite)
+
+
+def stylize(options: Namespace, tell: Listener) -> None:
+    """Paint a shot in the style of a painting, as a new look."""
+    from ..shot.folder import open_shot
+    from . import checks
+
+    shot = open_shot(options.shot)
+    checks.check_painting(options.painting, shot.folder, options.look)
+    stylized(options, shot, tell, options.overwrite)
+
+
+def render(options: Namespace, tell: Listener) -> None:
+    """Render a shot's look, in stereo or from other cameras."""
+    from ..shot.folder import open_shot
+    from . import checks
+
+    shot = open_shot(options.shot)
+    checks.check_render_output(options.out, shot)
+    rendered(options, shot, shot.choose_look(options.look), tell, options.cameras)
+
+
+def export(options: Namespace, tell: Listener) -> None:
+    """Write a shot as an RGB-D folder or a COLMAP model."""
+    from ..delivery.exchange.exporting import export_shot
+    from ..shot.folder import open_shot
+
+    shot = open_shot(options.shot)
+    export_shot(shot, options.dir, options.format, shot.choose_look(options.look), tell, options.overwrite)
+    tell(Event("output", str(options.dir.absolute())))
+
+
+def import_(options: Namespace, tell: Listener) -> None:
+    """Make a shot from an RGB-D folder or a COLMAP model."""
+    from ..delivery.exchange.importing import import_shot
+    from . import checks
+
+    checks.check_shot_place(options.shot, options.dir, options.images or options.dir)
+    settings = chosen(options, SolveSettings)
+    announce(
+        import_shot(options.dir, options.shot, settings, device(options), tell, options.images, options.overwrite), tell
+    )
+
+
+def demo(options: Namespace, tell: Listener) -> None:
+    """Run the whole job on a generated clip and painting."""
+    from ..demo.inputs import write_inputs
+
+    footage, painting = write_inputs(options.dir, tell, options.overwrite)
+    out = footage.with_stem(f"{footage.stem}-painted")
+    run(Namespace(**vars(options), footage=footage, painting=painting, out=out, shot=None, look=""), tell)
+
+
+def doctor(options: Namespace, tell: Listener) -> None:
+    """Report the device, versions and weights, and run a real tensor operation."""
+    from ..doctor import findings
+
+    for line in findings(chosen(options, DeviceSettings).device):
+        tell(Event("note", line))
+
+
+def device(options: Namespace) -> "torch.device":
+    from ..device import choose_device
+
+    return choose_device(chosen(options, DeviceSettings).device)
+
+
+def solved(options: Namespace, folder: Path, tell: Listener, overwrite: bool) -> "Shot":
+    from . import checks
+
+    checks.check_shot_place(folder, options.footage, *[options.painting] if overwrite and "painting" in options else [])
+    from ..solve.stage import solve
+
+    shot = solve(options.footage, folder, chosen(options, SolveSettings), device(options), tell, overwrite)
+    announce(shot, tell)
+    return shot
+
+
+def announce(shot: "Shot", tell: Listener) -> None:
+    if report := shot.report:
+        for line in report.lines():
+            tell(Event("note" if report.grade == "good" else "warning", line))
+        tell(Event("note", f"The camera's path and some depth maps are drawn in {shot.report_picture}"))
+    tell(Event("shot", str(shot.folder.absolute())))
+
+
+def stylized(options: Namespace, shot: "Shot", tell: Listener, overwrite: bool) -> str:
+    from ..looks.stage import stylize
+
+    settings = chosen(options, LookSettings)
+    look = stylize(shot, options.painting, settings, device(options), tell, options.look, overwrite)
+    tell(Event("look", look))
+    return look
+
+
+def rendered(options: Namespace, shot: "Shot", look: str, tell: Listener, cameras_in: Path | None = None) -> None:
+    from ..delivery.exchange.rgbd import read_camera_folder
+
+    cameras = read_camera_folder(cameras_in) if cameras_in else None
+    from ..views.stage import render
+
+    render(shot, options.out, look, chosen(options, RenderSettings), device(options), tell, cameras, options.overwrite)
+    tell(Event("output", str(options.out.absolute())))

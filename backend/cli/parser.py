@@ -1,0 +1,83 @@
+"""The commands and their arguments."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+from pathlib import Path
+from typing import NoReturn
+
+from .. import __version__
+from ..errors import UserError
+from ..events import Listener
+from ..settings import DeviceSettings, LookSettings, RenderSettings, SolveSettings
+from . import commands
+from .options import add_settings, path
+
+PATHS = {
+    "footage": "a video, a folder of numbered pictures, or one picture",
+    "painting": "a picture in the style to paint in",
+    "shot": "the shot's folder",
+    "out": "a video file (.mp4) or, without a suffix, a folder for NNNNNN.png",
+    "dir": "a folder of RGB-D frames or with a COLMAP model",
+}
+# A whole job has one --frames, which trims the solve. Imported cameras bring their own lens.
+LEFT_OUT: dict[tuple[str, type], tuple[str, ...]] = {
+    ("run", RenderSettings): ("frames",),
+    ("demo", RenderSettings): ("frames",),
+    ("import", SolveSettings): ("lens",),
+}
+
+
+class Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UserError(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
+
+
+def make_parser() -> ArgumentParser:
+    parser = Parser("stereopaint", description="Turn a video and a painting into a painted 3D scene, in stereo.")
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    choices = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+
+    def command(
+        name: str, work: Callable[[Namespace, Listener], None], paths: str, *groups: type, replaces: str = ""
+    ) -> ArgumentParser:
+        own = choices.add_parser(name, help=work.__doc__, description=work.__doc__, allow_abbrev=False)
+        own.set_defaults(command=work)
+        for argument in paths.split():
+            own.add_argument(argument, type=path, metavar=argument.upper(), help=PATHS[argument])
+        if replaces:
+            own.add_argument("--overwrite", action="store_true", help=f"Replace {replaces}")
+        own.add_argument("--json", action="store_true", help="Print only events, one JSON object a line")
+        own.add_argument("--stop-with-stdin", action="store_true", help="Stop when standard input closes")
+        for group in groups:
+            add_settings(own, group, without=LEFT_OUT.get((name, group), ()))
+        return own
+
+    painting = SolveSettings, LookSettings, DeviceSettings
+    foreign = "files at OUT that Stereopaint did not write"
+    named = f"{foreign}, and what --shot and --look name"
+    run = command("run", commands.run, "footage painting out", *painting, RenderSettings, replaces=named)
+    run.add_argument("--shot", type=path, metavar="DIR", help="The shot's folder (default: a new one beside OUT)")
+    prepare = command("prepare", commands.prepare, "footage painting", *painting, replaces="the shot and its looks")
+    prepare.add_argument(
+        "--shots-in", type=path, default=Path(), metavar="DIR", help="Where shots are kept (default: this folder)"
+    )
+    command("solve", commands.solve, "footage shot", SolveSettings, DeviceSettings, replaces="the shot and its looks")
+    stylize = command("stylize", commands.stylize, "shot painting", LookSettings, DeviceSettings, replaces="the look")
+    for maker in (run, prepare, stylize):
+        maker.add_argument("--look", default="", metavar="NAME", help="The look's name (default: the painting's)")
+    render = command("render", commands.render, "shot out", RenderSettings, DeviceSettings, replaces=foreign)
+    render.add_argument("--cameras", type=path, metavar="DIR", help="Render from DIR's camera.json and poses.txt")
+    export = command("export", commands.export, "shot dir", replaces="an export that has been changed since")
+    export.add_argument("--format", choices=("rgbd", "colmap"), default="rgbd", help="What to write (default rgbd)")
+    for user in (render, export):
+        user.add_argument("--look", default="", metavar="NAME", help="A look, or source (default: the newest)")
+    importer = command(
+        "import", commands.import_, "dir shot", SolveSettings, DeviceSettings, replaces="the shot and its looks"
+    )
+    importer.add_argument("--images", type=path, metavar="DIR", help="The folder of a COLMAP model's pictures")
+    demo = command("demo", commands.demo, "", *painting, RenderSettings, replaces="files in the demo's way")
+    demo.add_argument(
+        "dir", type=path, nargs="?", default=Path("stereopaint-demo"), metavar="DIR", help="default: %(default)s"
+    )
+    command("doctor", commands.doctor, "", DeviceSettings)
+    return parser

@@ -1,0 +1,29 @@
+"""The demo's clip and painting, as files."""
+
+from fractions import Fraction
+from pathlib import Path
+
+from ..delivery.destination import in_the_way
+from ..delivery.frames import check_output, is_our_png, is_our_video, write_frames, write_marked_png
+from ..events import Listener, counted
+from ..files import staged_file
+from .painting import make_painting
+from .paths import handheld_path
+from .scene import make_scene
+
+FRAMES, WIDTH, HEIGHT, RATE = 48, 480, 360, Fraction(24)
+
+
+def write_inputs(folder: Path, tell: Listener, overwrite: bool = False) -> tuple[Path, Path]:
+    """The footage and the painting. Those of an earlier demo are kept."""
+    footage, painting = folder / "courtyard.mp4", folder / "swirls.png"
+    check_output(footage)
+    if not (painting.exists() and is_our_png(painting)):
+        if painting.exists() and not overwrite:
+            raise in_the_way(painting)
+        with staged_file(painting) as draft:
+            write_marked_png(draft, make_painting())
+    if not is_our_video(footage):
+        colours = (view.colour for view in make_scene().views(handheld_path(FRAMES, WIDTH, HEIGHT)))
+        write_frames(footage, counted(colours, "Generating footage", FRAMES, tell), range(FRAMES), RATE, overwrite)
+    return footage, painting

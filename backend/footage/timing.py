@@ -47,7 +47,8 @@ def scanned_timing(container: InputContainer, stream: av.VideoStream) -> Timing:
     steps, kind = np.diff(np.unique(times)), container.format.name
     if kind.startswith(("mov", "matroska")):  # others only estimate their duration
         cut = cut or end + steps.max(initial=0) + 0.05 < (container.duration or 0) / av.time_base
-    rate = stream.average_rate or stream.guessed_rate or DEFAULT_RATE
+    # Only MP4's average is measured. For DV and bare streams it is a placeholder.
+    rate = (kind.startswith("mov") and stream.average_rate) or stream.guessed_rate or DEFAULT_RATE
     # Matroska states a nominal rate, however its frames are timed. In interlaced video a packet may be half a frame.
     timed_freely = kind.startswith(("matroska", "gif")) and stream.codec_context.field_order <= PROGRESSIVE
     if timed_freely and abs(len(steps) / float(rate) - steps.sum()) > 2 * MATROSKA_TICK:

@@ -154,7 +154,7 @@ def test_interlaced_video_loses_its_combs(tmp_path):
         assert np.abs(read[number] - 255 * field(2 * number))[4:-4].mean() < 3
 
 
-@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts", "a.avi"])
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts", "a.avi", "a.h264"])
 def test_rate_and_count_are_exact(tmp_path, name):
     footage = open_footage(encode(tmp_path / name, greys(20), rate=Fraction(30000, 1001)))
     assert (footage.rate, footage.count) == (Fraction(30000, 1001), 20)

@@ -63,6 +63,21 @@ class SolveSettings:
 @dataclass(frozen=True)
 class LookSettings:
     method: str = setting("paint", "Method", "How the painting is applied", choices=("paint",))
+    strength: float = setting(1.0, "Strength", "1 is all paint. Less lets the footage show through", limits=(0.0, 1.0))
+    stroke_size: float = setting(
+        1.0, "Stroke Size", "At 1, strokes are as large in the frame as they are in the painting",
+        limits=(0.5, 3.0),
+    )  # fmt: skip
+    abstraction: float = setting(
+        0.0, "Abstraction", "0 keeps small objects. At 1 they give way to the painting's own forms",
+        limits=(0.0, 1.0),
+    )  # fmt: skip
+    keep_colours: bool = setting(False, "Keep Colours", "Take the painting's strokes, but the footage's colours")
+    quality: str = setting(
+        "final", "Quality", "draft is quicker and rougher, with strokes of the same size",
+        choices=("final", "draft"),
+    )  # fmt: skip
+    seed: int = setting(0, "Seed", "Another number lays the strokes another way", limits=(0, 2**31 - 1))
 
 
 @dataclass(frozen=True)

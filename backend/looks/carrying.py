@@ -1,0 +1,82 @@
+"""Carrying keyframes' paint to other frames. Each frame samples the keyframes themselves, and only once."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from ..geometry.flow import Flow, pulled
+from ..geometry.pinhole import pixel_grid
+from .pictures import Layer, Picture, Shape, blurred, ramp, resized, shape_of
+from .spans import Between
+from .tracking import Share, length
+
+SAME_LIGHT = 0.08  # smaller changes of colour are noise or exposure, and leave the paint alone
+WIDEST_MISMATCH = 12.0  # pixels: two links that disagree by more have not found the same point
+DETAIL_SIZE = 1 / 64  # of the frame's width
+
+
+class Keyframe(NamedTuple):
+    paint: Picture
+    wear: Layer  # the stretch that its paint has gathered since it was laid, in doublings
+    light: Picture  # the frame, small and in the painting's colours
+
+
+def as_layer(share: Share, like: Tensor) -> Layer:
+    return resized(torch.from_numpy(share).to(like)[None], shape_of(like), "bilinear")
+
+
+def fetched(planes: Tensor, shift: Flow, shape: Shape, mode: str = "bicubic") -> Tensor:
+    """The planes at the end of each shift, as a picture of any shape. Beyond its border a keyframe is mirrored."""
+    steps = torch.from_numpy(shift * np.float32([2 / shift.shape[1], 2 / shift.shape[0]])).to(planes)
+    centres = (2 * pixel_grid(*shape, planes.device) + 1) / planes.new_tensor(shape[::-1]) - 1
+    places = centres + resized(steps.permute(2, 0, 1), shape, "bilinear").permute(1, 2, 0)
+    return F.grid_sample(planes[None], places[None], mode, "reflection", align_corners=False)[0]
+
+
+def seen_from(key: Keyframe, shift: Flow, light: Picture, shape: Shape) -> tuple[Picture, Layer]:
+    """The keyframe's paint in a frame, and how far the frame differs. A shadow or a lost limb shows in the paint."""
+    change = light - fetched(key.light, shift, shape_of(light), "bilinear")
+    size = change.square().mean(0, keepdim=True).sqrt()
+    relighting = change * ramp(size, SAME_LIGHT, 3 * SAME_LIGHT)
+    return fetched(key.paint, shift, shape) + resized(relighting, shape, "bilinear"), ramp(size, SAME_LIGHT, 0.3)
+
+
+def carried(
+    frame: Between, light: Picture, first: Keyframe, last: Keyframe, last_to_first: Flow, progress: float, shape: Shape
+) -> Picture:
+    """The paint of a frame that is so far along, from 0 to 1, between two keyframes."""
+    mismatch = drift(frame, last_to_first)
+    shifts = frame.to_first.link.shift + progress * mismatch, frame.to_last.link.shift - (1 - progress) * mismatch
+    paints, weights = [], []
+    for key, shift, fit in zip((first, last), shifts, (frame.to_first.fit, frame.to_last.fit), strict=True):
+        paint, differs = seen_from(key, shift, light, shape)
+        paints.append(paint)
+        fitness = as_layer(cv2.blur(fit, (5, 5)), paint) + 0.02
+        weights.append((fitness * resized(1.1 - differs, shape, "bilinear")).square())
+    late = progress * weights[1]
+    return blended(*paints, late / (late + (1 - progress) * weights[0]))
+
+
+def drift(frame: Between, last_to_first: Flow) -> Flow:
+    """How far the way to the first keyframe through the last misses the direct way.
+
+    Sharing this out between the two links lands both on the same stroke, so that the blend has no double image.
+    """
+    to_first, to_last = frame.to_first.link.shift, frame.to_last.link.shift
+    miss = to_last + pulled(last_to_first, to_last) - to_first
+    weight = frame.to_first.fit * frame.to_last.fit * (2 - 2 * length(miss) / WIDEST_MISMATCH).clip(0, 1)
+    return cv2.blur(miss * weight[..., None], (7, 7)) / (cv2.blur(weight, (7, 7))[..., None] + 0.01)
+
+
+def blended(one: Picture, other: Picture, share: Layer) -> Picture:
+    """Where the two have different strokes, a plain mix would be washed out. This one keeps their contrast."""
+    size = max(DETAIL_SIZE * one.shape[-1], 2)
+    details = [picture - blurred(picture, size) for picture in (one, other)]
+    mixed = torch.lerp(*details, share)
+    energies = [detail.square().sum(0, keepdim=True) for detail in (*details, mixed)]
+    wanted, left = blurred(torch.cat([torch.lerp(energies[0], energies[1], share), energies[2]]), size) + 1e-5
+    return one.lerp(other, share) + ((wanted / left).sqrt().clamp(1, 1.4) - 1) * mixed

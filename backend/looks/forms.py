@@ -1,0 +1,64 @@
+"""The underpainting: large forms for flat areas, which give feature matching nothing to follow but noise."""
+
+import itertools
+
+import cv2
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from .pictures import Layer, Picture, blurred, ramp, shape_of
+
+SEARCH_SCALE = 4  # patches are chosen on pictures this many times smaller
+PATCH = 28  # on those smaller pictures
+FORM_SIZE = 32  # pixels: what is larger than this stays the footage's
+FLAT, BUSY = 0.004, 0.02  # local contrast
+REUSE_COST = 0.004
+SUBJECT_COST = 1.0
+STRONGEST = 0.25
+
+
+def flatness(guide: Picture) -> Layer:
+    contrast = (blurred(guide, 2) - blurred(guide, 8)).square().mean(0, keepdim=True)
+    return ramp(blurred(contrast, 6).sqrt(), BUSY, FLAT)
+
+
+def unevenness(detail: Picture, side: int) -> Tensor:
+    """How much the contrast varies within each patch. Brushwork is even, and a face or a house is not."""
+    contrast = F.avg_pool2d(detail.square().mean(0, keepdim=True), SEARCH_SCALE)
+    mean, square = F.avg_pool2d(F.avg_pool2d(torch.cat([contrast, contrast**2]), (side, 1), 1), (1, side), 1)
+    return (square - mean**2).clamp(min=0).sqrt()
+
+
+def quilted_forms(start: Picture, room: Layer, painting: Picture, random: torch.Generator) -> Picture:
+    """Detail to add where there is room, from large patches of the painting that continue what lies around them."""
+    canvas, source, free = (F.avg_pool2d(x, SEARCH_SCALE, ceil_mode=True).cpu() for x in (start, painting, room))
+    source = source[:, : painting.shape[1] // SEARCH_SCALE, : painting.shape[2] // SEARCH_SCALE]
+    side = min(PATCH, *(n // 2 for n in shape_of(source)), *shape_of(canvas))
+    if side < 2:
+        return torch.zeros_like(start)
+    detail = (painting - blurred(painting, FORM_SIZE)).cpu()
+    large = side * SEARCH_SCALE
+    taper = torch.hann_window(large + 2, periodic=False)[1:-1] ** 2
+    window = taper[:, None] * taper
+    total = torch.zeros(3, *(n * SEARCH_SCALE for n in shape_of(canvas)))
+    power = torch.full_like(total[:1], 1e-30)
+    searched = source.permute(1, 2, 0).contiguous().numpy()
+    cost = SUBJECT_COST * unevenness(detail, side)
+    cost = cost + 0.002 * torch.rand(cost.shape, generator=random)
+    detail = STRONGEST * (detail / STRONGEST).tanh()
+    corners = ([*range(0, n - side, max(2 * side // 3, 1)), n - side] for n in shape_of(canvas))
+    for y, x in itertools.product(*corners):
+        small = (..., slice(y, y + side), slice(x, x + side))
+        if free[small].amax() < 0.1:
+            continue
+        full = (..., *(slice(n * SEARCH_SCALE, n * SEARCH_SCALE + large) for n in (y, x)))
+        laid = F.avg_pool2d(total[full] / power[full].sqrt(), SEARCH_SCALE)
+        wanted = (canvas[small] + free[small] * laid).permute(1, 2, 0).contiguous().numpy()
+        misfit = torch.from_numpy(cv2.matchTemplate(searched, wanted, cv2.TM_SQDIFF)) / wanted.size
+        row, column = divmod(int((misfit + cost).argmin()), cost.shape[1])
+        cost[max(row - side // 2, 0) : row + side // 2, max(column - side // 2, 0) : column + side // 2] += REUSE_COST
+        total[full] += window * detail[:, row * SEARCH_SCALE :, column * SEARCH_SCALE :][:, :large, :large]
+        power[full] += window**2
+    # Dividing by the root of the summed squares keeps the contrast where patches overlap.
+    return room * (total / power.sqrt())[:, : start.shape[1], : start.shape[2]].to(start)

@@ -1,0 +1,96 @@
+"""Choosing keyframes: a take is cut into spans whose every frame can be painted from the two ends."""
+
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from .tracking import Frame, Link, Share, chained, steps_between, stretch, unmoved
+
+NEW_SHARE = 0.3  # of the view that is new or stretched calls for a keyframe
+UNSEEN_SHARE = 0.03  # of a frame that neither end of its span sees makes it a keyframe
+LONGEST_SPAN = 36  # bounds memory
+FRESH, SPOILT = 0.5, 1.0  # stretch, in doublings
+
+
+class Step(NamedTuple):
+    frame: Frame
+    back: Link  # from this frame to the one before
+    onward: Link  # from the one before to this
+
+
+class Reach(NamedTuple):
+    """A frame's link to a keyframe, and how fit that keyframe's paint is for each pixel."""
+
+    link: Link
+    fit: Share
+
+
+class Between(NamedTuple):
+    position: int
+    to_first: Reach
+    to_last: Reach
+
+
+class Span(NamedTuple):
+    first: Frame
+    between: list[Between]
+    last: Frame
+    last_to_first: Link
+
+
+def steps_along(frames: Iterable[Frame]) -> Iterator[Step]:
+    return (Step(frame, *steps_between(frame, before)) for before, frame in pairwise(frames))
+
+
+def spans(first: Frame, steps: Iterator[Step]) -> Iterator[Span]:
+    waiting: list[Step] = []
+    while True:
+        span = next_span(first, waiting, steps)
+        if span is None:
+            return
+        del waiting[: len(span.between) + 1]
+        first = span.last
+        yield span
+        del span  # before the next is built
+
+
+def next_span(first: Frame, waiting: list[Step], steps: Iterator[Step]) -> Span | None:
+    """Takes steps from `waiting`, and adds more to it as they are needed."""
+    to_first, link = [], unmoved(first)
+    for index in range(LONGEST_SPAN):
+        if index == len(waiting):
+            if (step := next(steps, None)) is None:
+                break
+            waiting.append(step)
+        link = chained(waiting[index].frame, waiting[index].back, link)
+        to_first.append(reach(link))
+        if 1 - to_first[-1].fit.mean() > NEW_SHARE:
+            break
+    while to_first:
+        span = closed_span(first, waiting[: len(to_first)], to_first)
+        unseen = [unseen_share(frame) for frame in span.between]
+        if max(unseen, default=0) <= UNSEEN_SHARE:
+            return span
+        del to_first[int(np.argmax(unseen)) + 1 :]
+    return None
+
+
+def closed_span(first: Frame, steps: list[Step], to_first: list[Reach]) -> Span:
+    between, link = [], unmoved(first)
+    for index in reversed(range(len(steps) - 1)):
+        link = chained(steps[index].frame, steps[index + 1].onward, link)
+        between.append(Between(steps[index].frame.position, to_first[index], reach(link)))
+    return Span(first, between[::-1], steps[-1].frame, to_first[-1].link)
+
+
+def reach(link: Link) -> Reach:
+    return Reach(link, link.found * ((SPOILT - stretch(link.shift)) / (SPOILT - FRESH)).clip(0, 1))
+
+
+def unseen_share(frame: Between) -> float:
+    """Thin slivers along outlines do not count: the paint beside them covers them well."""
+    unseen = np.maximum(frame.to_first.fit, frame.to_last.fit) < 0.25
+    return float(cv2.erode(unseen.view(np.uint8), np.ones((7, 7), np.uint8)).mean())

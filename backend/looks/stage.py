@@ -1,0 +1,64 @@
+"""The stylize stage: a shot and a painting in, a look out."""
+
+import shutil
+import time
+from dataclasses import asdict
+from pathlib import Path
+
+import torch
+
+from ..events import Event, Listener, counted
+from ..files import digest, fingerprint, staged_folder
+from ..footage.pictures import read_picture
+from ..overlap import background
+from ..settings import LookSettings
+from ..shot.folder import LOOK_FILE, Shot, frame_file
+from ..shot.images import Colour, write_colour
+from ..shot.manifest import Look, write_look
+from .naming import look_name
+from .passes import LARGEST_AREA
+from .pictures import as_picture, shrunk
+from .take import TakePainter
+from .vgg import Vgg
+
+
+def stylize(
+    shot: Shot,
+    painting: Path,
+    settings: LookSettings,
+    device: torch.device,
+    tell: Listener,
+    name: str = "",
+    overwrite: bool = False,
+) -> str:
+    """Paints a look, unless the shot has this very one, and makes it the newest. Returns its name."""
+    colour = shrunk(read_picture(painting), 2 * LARGEST_AREA)
+    recipe = {"painting": fingerprint(painting), "shot": digest(shot.manifest.recipe), **asdict(settings)}
+    name = look_name(shot, painting, recipe["painting"], name, overwrite)
+    folder = shot.look_folder(name)
+    if not overwrite and any(look.name == name and look.recipe == recipe for look in shot.looks()):
+        tell(Event("note", f"The look {name!r} is already painted."))
+        write_look(folder / LOOK_FILE, Look(name, newest_time(shot), recipe))
+        return name
+    vgg = Vgg(device, tell)
+    with staged_folder(folder, resume_key=digest(recipe)) as draft:
+        paint_frames(shot, colour, vgg, settings, device, draft, tell)
+        write_look(draft / LOOK_FILE, Look(name, newest_time(shot), recipe))
+    return name
+
+
+def paint_frames(
+    shot: Shot, painting: Colour, vgg: Vgg, settings: LookSettings, device: torch.device, folder: Path, tell: Listener
+) -> None:
+    store, picture = folder / "keyframes", as_picture(painting, device)
+    painters = (TakePainter(shot, take, vgg, picture, settings, store) for take in shot.manifest.takes)
+    frames = (colour for painter in painters for colour in painter.frames())
+    with background(2) as later:
+        for position, colour in enumerate(counted(frames, "Painting", len(shot.cameras), tell)):
+            later(write_colour, frame_file(folder, position), colour)
+    shutil.rmtree(store)
+
+
+def newest_time(shot: Shot) -> float:
+    """Now, or later if a look came from a computer whose clock is ahead."""
+    return max(time.time(), shot.looks()[-1].made + 0.001)

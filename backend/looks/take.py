@@ -1,0 +1,103 @@
+"""Painting one take: its keyframes in order, and the frames between each two."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import cv2
+import torch
+
+from ..files import digest, staged_file
+from ..overlap import prefetched
+from ..settings import LookSettings
+from ..shot.folder import Shot, frame_file
+from ..shot.images import Colour, read_colour, read_png, write_png
+from ..shot.manifest import Take
+from .brush import Brush
+from .carrying import Keyframe, carried, fetched
+from .palette import colour_table, recoloured, sampled_colours
+from .pictures import Picture, as_colour, as_picture, resized, with_area
+from .spans import spans, steps_along
+from .tracking import Frame, Link, corrected, read_frame, revisited, unmoved
+from .underlay import Gathering, best_visits
+from .vgg import Vgg
+
+PALETTE_FRAMES = 12
+LIGHT_AREA = 160 * 120
+
+
+class TakePainter:
+    """Keyframes are kept in `store` and always used as read from there, so a resumed run gives the same frames."""
+
+    def __init__(
+        self, shot: Shot, take: Take, vgg: Vgg, painting: Picture, settings: LookSettings, store: Path
+    ) -> None:
+        self.shot, self.take, self.settings, self.store, self.device = shot, take, settings, store, painting.device
+        self.shape = shot.cameras.height, shot.cameras.width
+        self.keyframes: list[int] = []
+        random = torch.Generator().manual_seed(0)  # the seed changes strokes, not colours
+        sampled = take.positions[:: max(len(take.positions) // PALETTE_FRAMES, 1)]
+        ours = sampled_colours([self.small(self.source(position)) for position in sampled], random)
+        theirs = sampled_colours([painting], random)
+        self.table = None if settings.keep_colours else colour_table(ours, theirs, random).to(self.device)
+        if settings.keep_colours:
+            painting = recoloured(painting, colour_table(theirs, ours, random))
+        self.brush = Brush(vgg, painting, self.shape, settings)
+
+    def frames(self) -> Iterator[Colour]:
+        start = read_frame(self.shot, self.take.start)
+        first = self.keyframe(start, None)
+        yield self.finished(first.paint, start, self.source(start.position))
+        steps = prefetched(steps_along(read_frame(self.shot, position) for position in self.take.positions))
+        for span in spans(start, steps):
+            # Drift gathers along a chain of steps. It is taken out here, and the frames between ease into that.
+            link = span.last_to_first
+            link = link._replace(shift=corrected(link.shift, span.last, span.first))
+            last = self.keyframe(span.last, (first, link))
+            for count, frame in enumerate(span.between, 1):
+                source, progress = self.source(frame.position), count / (len(span.between) + 1)
+                paint = carried(frame, self.light(source), first, last, link.shift, progress, self.shape)
+                yield as_colour(source.lerp(paint, self.settings.strength))
+            yield self.finished(last.paint, span.last, self.source(span.last.position))
+            first = last
+            del span  # before the next is built
+
+    def finished(self, paint: Picture, frame: Frame, source: Picture) -> Colour:
+        """A keyframe goes through the same filter as the frames between, or it would differ in sharpness."""
+        return as_colour(source.lerp(fetched(paint, unmoved(frame).shift, self.shape), self.settings.strength))
+
+    def keyframe(self, frame: Frame, before: tuple[Keyframe, Link] | None) -> Keyframe:
+        path = frame_file(self.store, frame.position)
+        if not path.exists():
+            with staged_file(path) as draft:
+                write_png(draft, as_colour(self.painted(frame, before)))
+        self.keyframes.append(frame.position)
+        return self.stored(frame.position)
+
+    def painted(self, frame: Frame, before: tuple[Keyframe, Link] | None) -> torch.Tensor:
+        """The keyframe's paint, and its wear as a fourth channel."""
+        source, canvas = self.source(frame.position), self.brush.plan.canvas
+        scene = Gathering(frame, self.light(source), canvas)
+        if before:
+            scene.add(*before)
+            for position in best_visits(frame, scene.bare(), self.shot.cameras, self.keyframes):
+                scene.add(self.stored(position), revisited(frame, read_frame(self.shot, position)))
+        under = scene.underlay()
+        random = torch.Generator().manual_seed(int(digest([self.settings.seed, frame.position]), 16))
+        paint = self.brush.paint(self.guide(resized(source, canvas)), under, random)
+        return torch.cat([paint, scene.wear_after(under)])
+
+    def stored(self, position: int) -> Keyframe:
+        planes = as_picture(read_png(frame_file(self.store, position), cv2.IMREAD_UNCHANGED), self.device)
+        return Keyframe(planes[:3], planes[3:], self.light(self.source(position)))
+
+    def source(self, position: int) -> Picture:
+        return as_picture(read_colour(self.shot.colour_file(position)), self.device)
+
+    def guide(self, source: Picture) -> Picture:
+        return source if self.table is None else recoloured(source, self.table)
+
+    def light(self, source: Picture) -> Picture:
+        return self.guide(self.small(source))
+
+    def small(self, source: Picture) -> Picture:
+        return resized(source, with_area(self.shape, min(LIGHT_AREA, source[0].numel() / 4)), "bilinear")

@@ -1,0 +1,131 @@
+"""Where each pixel of one frame is in another: through depth, corrected by optical flow. It runs on the CPU."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+import torch
+from jaxtyping import Float
+
+from ..geometry.fill import fill_colour
+from ..geometry.flow import Flow, Grey, optical_flow, pulled
+from ..geometry.pinhole import inside, pixel_grid, reproject
+from ..shot.folder import Shot
+from ..shot.images import Depth, Mask, read_colour, read_depth, read_mask
+from .passes import STROKE_AREA
+from .pictures import with_area
+
+Share = Float[np.ndarray, "height width"]  # from 0 to 1
+
+LEAST_SIDE = 32  # that optical flow works on
+SAME_DEPTH = 0.15  # solved depth agrees between distant frames only roughly
+STRETCH_BLUR = 3.0  # pixels
+CPU = torch.device("cpu")
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A frame of the source, at the size at which it is tracked."""
+
+    position: int
+    grey: Grey
+    depth: Depth
+    moving: Mask
+    intrinsics: Float[np.ndarray, "4"]
+    world_from_camera: Float[np.ndarray, "4 4"]
+
+
+class Link(NamedTuple):
+    """From each pixel of one frame to another frame. Where it is not found, it has its background's shift."""
+
+    shift: Flow
+    found: Share
+
+
+def read_frame(shot: Shot, position: int) -> Frame:
+    cameras = shot.cameras.subset([position])
+    shape = with_area((cameras.height, cameras.width), min(cameras.height * cameras.width, STROKE_AREA))
+    size = max(shape[1], LEAST_SIDE), max(shape[0], LEAST_SIDE)
+    grey = cv2.cvtColor(read_colour(shot.colour_file(position)), cv2.COLOR_RGB2GRAY)
+    depth, moving = (
+        cv2.resize(plane, size, interpolation=cv2.INTER_NEAREST_EXACT)
+        for plane in (read_depth(shot.depth_file(position)), read_mask(shot.moving_file(position)).view(np.uint8))
+    )
+    grey = cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
+    return Frame(position, grey, depth, moving > 0, cameras.resized(*size).intrinsics[0], cameras.world_from_camera[0])
+
+
+def unmoved(frame: Frame) -> Link:
+    return Link(np.zeros((*frame.grey.shape, 2), np.float32), np.ones(frame.grey.shape, np.float32))
+
+
+def steps_between(one: Frame, other: Frame) -> tuple[Link, Link]:
+    """Both ways between consecutive frames. A pixel is found where there and back agree."""
+    there, back = step(one, other), step(other, one)
+    return Link(there, agreement(there, back)), Link(back, agreement(back, there))
+
+
+def step(frame: Frame, target: Frame) -> Flow:
+    shift = rigid_shift(frame, target)[0]
+    if frame.moving.any():
+        share = cv2.blur(frame.moving.astype(np.float32), (5, 5))[..., None]
+        shift += share * (optical_flow(frame.grey, target.grey) - shift)
+    return corrected(shift, frame, target)
+
+
+def rigid_shift(frame: Frame, target: Frame) -> tuple[Flow, Depth]:
+    """Where each pixel would be if nothing but the camera moved, and its depth there."""
+    target_from_frame = np.linalg.inv(target.world_from_camera) @ frame.world_from_camera
+    given = (frame.depth, frame.intrinsics, target.intrinsics, target_from_frame)
+    pixels, depth = reproject(*(torch.from_numpy(array).float() for array in given))
+    far_outside = 2 * max(frame.depth.shape)
+    shift = (pixels - pixel_grid(*frame.depth.shape, CPU)).clamp(-far_outside, far_outside)
+    return shift.contiguous().numpy(), depth.numpy()
+
+
+def corrected(shift: Flow, frame: Frame, target: Frame) -> Flow:
+    """Optical flow finds what is left once the target has been warped by the shift."""
+    warped = np.where(lands(shift), pulled(target.grey, shift, cv2.INTER_CUBIC), frame.grey)
+    rest = optical_flow(frame.grey, warped)
+    return rest + pulled(shift, rest)
+
+
+def lands(shift: Flow) -> Mask:
+    height, width = shift.shape[:2]
+    return inside(torch.from_numpy(shift) + pixel_grid(height, width, CPU), height, width).numpy()
+
+
+def length(shift: Flow) -> Share:
+    return cv2.magnitude(*cv2.split(shift))
+
+
+def agreement(there: Flow, back: Flow) -> Share:
+    tolerance = 1 + 0.03 * length(there)
+    return (2 - length(there + pulled(back, there)) / tolerance).clip(0, 1) * lands(there)
+
+
+def chained(frame: Frame, first: Link, then: Link) -> Link:
+    """From the frame through `first` to its neighbour, and on from there."""
+    shift = first.shift + pulled(then.shift, first.shift)
+    # Just uncovered pixels would copy the edge that uncovered them, again and again, and leave a streak.
+    shift = fill_colour(torch.from_numpy(shift), torch.from_numpy(frame.depth * (first.found > 0))).numpy()
+    return Link(shift, np.minimum(first.found, pulled(then.found, first.shift)))
+
+
+def revisited(frame: Frame, earlier: Frame) -> Link:
+    """Straight to a frame from any time before, for the still surfaces that both see."""
+    rigid, depth = rigid_shift(frame, earlier)
+    shift = corrected(rigid, frame, earlier)
+    still_depth = pulled(earlier.depth * ~earlier.moving, shift, cv2.INTER_NEAREST)
+    found = (np.abs(still_depth - depth) < SAME_DEPTH * depth) & lands(rigid) & lands(shift) & ~frame.moving
+    return Link(shift, cv2.morphologyEx(found.astype(np.float32), cv2.MORPH_OPEN, np.ones((7, 7), np.uint8)))
+
+
+def stretch(shift: Flow) -> Share:
+    """How far paint that is fetched by the shift is stretched or squeezed, in its worst direction, in doublings."""
+    smooth = cv2.GaussianBlur(shift, (0, 0), STRETCH_BLUR / 2)[::2, ::2]
+    (xx, yx), (xy, yy) = (cv2.split(np.gradient(smooth, 2, axis=axis)) for axis in (1, 0))
+    turn, shear = cv2.magnitude(1 + (xx + yy) / 2, (yx - xy) / 2), cv2.magnitude((xx - yy) / 2, (yx + xy) / 2)
+    doublings = np.log2(np.maximum(turn + shear, 1 / (turn - shear).clip(0.1)))
+    return cv2.resize(cv2.GaussianBlur(doublings, (0, 0), STRETCH_BLUR / 2), shift.shape[1::-1])

@@ -1,0 +1,73 @@
+"""The paint already in the scene, seen from a new keyframe: from the keyframe before, and from any earlier visit."""
+
+import numpy as np
+import torch
+
+from ..geometry.pinhole import inside, reproject
+from ..geometry.splat import spread
+from ..shot.cameras import Cameras
+from .brush import Underlay
+from .carrying import Keyframe, as_layer, fetched, seen_from
+from .pictures import Layer, Picture, Shape, blurred, ramp, resized
+from .spans import reach
+from .tracking import Frame, Link, Share, length, stretch
+
+FIRM, WORN = 0.45, 0.9  # wear at which paint starts to be retouched, and at which it is free
+RESAMPLING_WEAR = 0.04
+MOST_VISITS = 3
+LEAST_OVERLAP = 0.01  # of the view
+SPARSE = 16  # pixels between the points that estimate an overlap
+
+
+class Gathering:
+    """Layers keyframes under one another. Each fills only what those before it left bare."""
+
+    def __init__(self, frame: Frame, light: Picture, canvas: Shape) -> None:
+        self.light, self.canvas = light, canvas
+        self.paint = light.new_zeros(3, *canvas)
+        self.kept, self.wear = light.new_zeros(2, 1, *frame.grey.shape)
+
+    def add(self, key: Keyframe, link: Link) -> None:
+        shape = link.found.shape
+        paint, differs = seen_from(key, link.shift, self.light, self.canvas)
+        differs = resized(differs, shape, "bilinear")
+        usable = blurred(as_layer(reach(link).fit, self.kept) * ramp(differs, 1.0, 0.7), 3)
+        added = ramp(usable, 0.2, 0.6) * (1 - self.kept)
+        strain = stretch(link.shift) + RESAMPLING_WEAR * length(link.shift).clip(max=1)
+        wear = fetched(key.wear, link.shift, shape, "bilinear") + as_layer(strain, added) + differs
+        self.kept = self.kept + added
+        share = added / self.kept.clamp(min=1e-6)
+        self.wear = self.wear.lerp(wear, share)
+        self.paint = self.paint.lerp(paint, resized(share, self.canvas, "bilinear"))
+
+    def bare(self) -> Share:
+        return 1 - self.kept[0].cpu().numpy()
+
+    def underlay(self) -> Underlay:
+        """The hold eases towards new surface, so that strokes can join across the seam."""
+        hold = blurred(spread(self.kept * ramp(self.wear, WORN, FIRM), torch.minimum, 2), 4)
+        return Underlay(self.paint, *(resized(layer, self.canvas, "bilinear") for layer in (self.kept, hold)))
+
+    def wear_after(self, under: Underlay) -> Layer:
+        """Retouching makes paint as good as new."""
+        return resized(self.wear, self.canvas, "bilinear") * under.hold
+
+
+def best_visits(frame: Frame, bare: Share, cameras: Cameras, keyframes: list[int]) -> list[int]:
+    """The few keyframes that have most of the frame's bare, still surface in view, and of equals the latest."""
+    height, width = frame.depth.shape
+    earlier = cameras.subset(keyframes[::-1]).resized(width, height)
+    earlier_from_frame = np.linalg.inv(earlier.world_from_camera) @ frame.world_from_camera
+    given = (frame.depth[::SPARSE, ::SPARSE], frame.intrinsics / SPARSE, earlier.intrinsics, earlier_from_frame)
+    pixels, depth = reproject(*(torch.from_numpy(array).float() for array in given))
+    in_view = (inside(pixels, height, width) & (depth > 0)).numpy()
+    wanted, chosen = (bare * ~frame.moving)[::SPARSE, ::SPARSE], []
+    for _ in range(MOST_VISITS):
+        overlaps = (in_view * wanted).mean((1, 2))
+        best = int(overlaps.argmax())
+        if overlaps[best] < LEAST_OVERLAP:
+            break
+        chosen.append(keyframes[-1 - best])
+        # What is in view may still be hidden, so it stays wanted a little.
+        wanted, in_view[best] = np.where(in_view[best], wanted / 2, wanted), False
+    return chosen

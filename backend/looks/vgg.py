@@ -1,0 +1,80 @@
+"""The first layers of VGG-16, which describe each small cell of a picture."""
+
+import json
+from http import HTTPStatus
+from pathlib import Path
+
+import torch
+import torch.nn.functional as F
+from huggingface_hub import cached_assets_path, get_session, hf_hub_url
+from jaxtyping import Float
+from safetensors.torch import load_file, save
+from torch import Tensor
+
+from ..device import network_dtype
+from ..errors import UserError
+from ..events import Listener, counted
+from ..files import staged_file
+from ..weights import WEIGHTS_FILE
+from .pictures import Picture
+
+REPOSITORY = "timm/vgg16.tv_in1k"
+CONVOLUTIONS = (0, 2, 5, 7, 10)  # up to relu3_1
+EMPHASIS = (1, 1, 1, 1, 3)  # the last layer is the one that sees whole strokes
+POOLED_BEFORE = (5, 10)
+CELL = 4  # pixels on a side
+HALO = 12  # the pixels around a cell that bear on its description
+
+
+class Vgg:
+    def __init__(self, device: torch.device, tell: Listener) -> None:
+        self.dtype = network_dtype(device)
+        stored = {name: value.to(device, self.dtype) for name, value in load_file(convolutions_file(tell)).items()}
+        self.weights = [stored[f"features.{i}.weight"].to(memory_format=torch.channels_last) for i in CONVOLUTIONS]
+        self.biases = [stored[f"features.{i}.bias"] for i in CONVOLUTIONS]
+        self.features = sum(map(len, self.biases))
+        self.mean = torch.tensor([0.485, 0.456, 0.406], device=device)[:, None, None]
+        self.deviation = torch.tensor([0.229, 0.224, 0.225], device=device)[:, None, None]
+
+    def describe(self, window: Picture) -> Float[Tensor, "rows columns feature"]:
+        """The activations of every layer, for each cell inside the window's halo."""
+        x = ((window - self.mean) / self.deviation)[None].to(self.dtype, memory_format=torch.channels_last)
+        cell, taps = CELL, []
+        for index, emphasis, weight, bias in zip(CONVOLUTIONS, EMPHASIS, self.weights, self.biases, strict=True):
+            if index in POOLED_BEFORE:
+                x, cell = F.max_pool2d(x, 2), cell // 2
+            x = F.conv2d(x, weight, bias, padding=1).relu_()
+            # A sum over reshaped axes has a far cheaper gradient than average pooling.
+            blocks = x.permute(0, 2, 3, 1).reshape(x.shape[2] // cell, cell, x.shape[3] // cell, cell, -1)
+            taps.append(blocks.sum((1, 3)) * (emphasis / (cell**2 * len(bias))))
+        rim = HALO // CELL
+        return torch.cat(taps, -1)[rim:-rim, rim:-rim]
+
+
+def convolutions_file(tell: Listener) -> Path:
+    """The 2 MB that are used of the model's 553, fetched once."""
+    path = cached_assets_path("stereopaint", "vgg16") / "relu3_1.safetensors"
+    if not path.exists():
+        names = [f"features.{index}.{part}" for index in CONVOLUTIONS for part in ("weight", "bias")]
+        header_end = 8 + int.from_bytes(fetch(0, 8), "little")
+        header, tensors = json.loads(fetch(8, header_end)), {}
+        for name in counted(names, f"Downloading {REPOSITORY}", len(names), tell):
+            data = fetch(*(header_end + offset for offset in header[name]["data_offsets"]))
+            tensors[name] = torch.frombuffer(bytearray(data), dtype=torch.float32).view(header[name]["shape"])
+        with staged_file(path) as draft:
+            draft.write_bytes(save(tensors))
+    return path
+
+
+def fetch(start: int, stop: int) -> bytes:
+    url, span = hf_hub_url(REPOSITORY, WEIGHTS_FILE), {"Range": f"bytes={start}-{stop - 1}"}
+    try:
+        with get_session().stream("GET", url, headers=span, follow_redirects=True, timeout=60) as response:
+            if response.status_code == HTTPStatus.PARTIAL_CONTENT:
+                return response.read()
+            cause = f"status {response.status_code}"
+    except Exception as error:  # the client's transports share no narrower base class
+        cause = type(error).__name__
+    raise UserError(
+        f"Could not download {REPOSITORY} from Hugging Face ({cause}). Check the connection, and try again."
+    )

@@ -4,12 +4,16 @@ from typing import NamedTuple
 
 import torch
 import torch.nn.functional as F
-from jaxtyping import Bool, Float, Int
+from jaxtyping import Bool, Float, Int, UInt8
 from torch import Tensor
 
 from .splat import Plane
 
 Indices = Int[Tensor, " hole"]  # into a flattened plane
+
+MIRROR_REACH = 0.012  # of the frame's longer side
+ENDLESS = 2**30
+SAME_SURFACE = 0.8  # a ratio of depths
 
 
 class Crossing(NamedTuple):
@@ -18,7 +22,7 @@ class Crossing(NamedTuple):
     holes: Indices
     edge: Indices  # the known pixel at that end
     mirror: Indices  # as far beyond the edge as the hole is short of it
-    length: Indices  # of the run, and more than any run's where neither end is known
+    length: Indices  # of the run, and ENDLESS where neither end is known
 
 
 def fill_depth(depth: Plane) -> Plane:
@@ -30,16 +34,31 @@ def fill_depth(depth: Plane) -> Plane:
     return depth
 
 
-def fill_colour(colour: Tensor, depth: Plane) -> Tensor:
-    """Mirrors the background into each pixel of unknown depth, which keeps its texture. Channels come last."""
-    filled, flat = colour.flatten(0, 1).clone(), depth.flatten()
-    for _ in range(2):
-        if flat.amin() <= 0:
-            holes, edge, mirror, _ = shortest_crossing(flat.view_as(depth))
-            behind = flat[edge]
-            filled[holes] = filled[torch.where(flat[mirror] > 0.8 * behind, mirror, edge)]
-            flat = flat.index_put((holes,), behind)
+def fill_colour(colour: UInt8[Tensor, "height width 3"], depth: Plane) -> UInt8[Tensor, "height width 3"]:
+    """The background's texture, mirrored, fading into a smooth fill where a mirror image would be noticed."""
+    if depth.amin() > 0:
+        return colour
+    crossing, width = shortest_crossing(depth), depth.shape[1]
+    filled = colour.flatten(0, 1).clone()
+    apart = (crossing.holes - crossing.edge).abs()
+    distance = torch.where(crossing.length < ENDLESS, apart // width + apart % width, ENDLESS)
+    smooth = fill_smoothly(colour.permute(2, 0, 1).float(), depth > 0).flatten(1)[:, crossing.holes].T
+    fading = (distance / (MIRROR_REACH * max(depth.shape))).clamp(max=1)
+    patches = filled[mirror_sources(depth, crossing)].float().lerp(smooth, fading[:, None])
+    filled[crossing.holes] = patches.round().byte()
     return filled.view(colour.shape)
+
+
+def mirror_background(values: Tensor, depth: Plane) -> Tensor:
+    """Mirrors the background's values into holes of any width. Channels come last."""
+    crossing, flat = shortest_crossing(depth), values.flatten(0, 1)
+    return flat.index_put((crossing.holes,), flat[mirror_sources(depth, crossing)]).view(values.shape)
+
+
+def mirror_sources(depth: Plane, crossing: Crossing) -> Indices:
+    """Where the mirror image would be of something else, the edge stands in for it."""
+    flat = depth.flatten()
+    return torch.where(flat[crossing.mirror] > SAME_SURFACE * flat[crossing.edge], crossing.mirror, crossing.edge)
 
 
 def shortest_crossing(depth: Plane) -> Crossing:
@@ -65,7 +84,7 @@ def row_crossing(depth: Plane) -> Crossing:
     left, right = torch.maximum(first - 1, row_start), torch.minimum(last + 1, row_end)
     edge = torch.where(flat[left] > flat[right], left, right)
     mirror = (2 * edge - holes).clamp(row_start, row_end)
-    return Crossing(holes, edge, mirror, torch.where(flat[edge] > 0, last - first + 1, len(flat) + 1))
+    return Crossing(holes, edge, mirror, torch.where(flat[edge] > 0, last - first + 1, ENDLESS))
 
 
 def fill_smoothly(
@@ -77,4 +96,5 @@ def fill_smoothly(
     halving = (min(known.shape[0], 2), min(known.shape[1], 2))
     pooled = F.avg_pool2d(torch.cat([values * known, known[None]]), halving, ceil_mode=True)
     coarse = fill_smoothly(pooled[:-1] / pooled[-1].clamp(min=1e-6), pooled[-1] > 0)
-    return torch.where(known, values, F.interpolate(coarse[None], known.shape, mode="bilinear")[0])
+    relaxed = torch.where(pooled[-1] > 0, coarse, F.avg_pool2d(F.pad(coarse, (1,) * 4, "replicate"), 3, 1))
+    return torch.where(known, values, F.interpolate(relaxed[None], known.shape, mode="bilinear")[0])

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from jaxtyping import Float
 
-from ..geometry.fill import fill_colour
+from ..geometry.fill import mirror_background
 from ..geometry.flow import Flow, Grey, optical_flow, pulled
 from ..geometry.pinhole import inside, pixel_grid, reproject
 from ..shot.folder import Shot
@@ -109,7 +109,7 @@ def chained(frame: Frame, first: Link, then: Link) -> Link:
     """From the frame through `first` to its neighbour, and on from there."""
     shift = first.shift + pulled(then.shift, first.shift)
     # Just uncovered pixels would copy the edge that uncovered them, again and again, and leave a streak.
-    shift = fill_colour(torch.from_numpy(shift), torch.from_numpy(frame.depth * (first.found > 0))).numpy()
+    shift = mirror_background(torch.from_numpy(shift), torch.from_numpy(frame.depth * (first.found > 0))).numpy()
     return Link(shift, np.minimum(first.found, pulled(then.found, first.shift)))
 
 

@@ -6,7 +6,7 @@ from torch import Tensor
 
 from ..geometry.fill import fill_colour, fill_depth
 from ..geometry.pinhole import NEAREST_DEPTH, inside, reproject, sample
-from ..geometry.splat import Plane, splat_depth
+from ..geometry.splat import Plane, splat_depth, spread
 from .clouds import Camera, Cloud
 
 View = UInt8[Tensor, "height width 3"]
@@ -14,6 +14,7 @@ Depths = Float[Tensor, " hole"]
 
 SAME_DEPTH = 0.06  # relative
 SEARCH_STEPS = 2
+OUTLINE_CLEARNESS = 0.35
 MOST_IN_FRONT = 0.85  # of the background's depth: a hole never shows something that the frame itself would have
 
 
@@ -37,7 +38,20 @@ def draw(clouds: list[Cloud], camera: Camera) -> View:
         found, reached, colours = look_up(cloud, camera, rows, columns, guess, nearest)
         view[rows[found], columns[found]], depth[rows[found], columns[found]] = colours, reached
         rows, columns, nearest = rows[~found], columns[~found], nearest[~found]
-    return fill_colour(view, depth)
+    return smooth_outlines(fill_colour(view, depth), guess)
+
+
+def smooth_outlines(view: View, depth: Plane) -> View:
+    """A z-buffer cuts along whole pixels. The near side's last pixel, which the clouds grew, is partly see-through."""
+    height, width = depth.shape
+    rows, columns = (spread(depth, torch.maximum) > (1 + SAME_DEPTH) * depth).nonzero().T
+    around = torch.arange(-1, 2, device=view.device)
+    y, x = (rows[:, None] + around).clamp(0, height - 1), (columns[:, None] + around).clamp(0, width - 1)
+    beside = (y[:, :, None] * width + x[:, None]).flatten(1)
+    behind = (depth.flatten()[beside] > (1 + SAME_DEPTH) * depth[rows, columns, None])[..., None]
+    background = (view.flatten(0, 1)[beside].float() * behind).sum(1) / behind.sum(1)
+    view[rows, columns] = view[rows, columns].float().lerp(background, OUTLINE_CLEARNESS).round().byte()
+    return view
 
 
 def look_up(

@@ -14,7 +14,7 @@ PATCH = 28  # on those smaller pictures
 FORM_SIZE = 32  # pixels: what is larger than this stays the footage's
 FLAT, BUSY = 0.004, 0.02  # local contrast
 REUSE_COST = 0.004
-SUBJECT_COST = 1.0
+CROSSING_COST = 0.2
 STRONGEST = 0.25
 
 
@@ -23,11 +23,15 @@ def flatness(guide: Picture) -> Layer:
     return ramp(blurred(contrast, 6).sqrt(), BUSY, FLAT)
 
 
-def unevenness(detail: Picture, side: int) -> Tensor:
-    """How much the contrast varies within each patch. Brushwork is even, and a face or a house is not."""
-    contrast = F.avg_pool2d(detail.square().mean(0, keepdim=True), SEARCH_SCALE)
-    mean, square = F.avg_pool2d(F.avg_pool2d(torch.cat([contrast, contrast**2]), (side, 1), 1), (1, side), 1)
-    return (square - mean**2).clamp(min=0).sqrt()
+def subject_cost(detail: Picture, side: int) -> Tensor:
+    """For each patch. Brushwork is even and runs one way at a time. A face or a house does not, and is best left."""
+    down, across = torch.gradient(blurred(detail.mean(0, keepdim=True), 2), dim=(1, 2))
+    products = torch.cat([across**2, across * down, down**2, detail.square().mean(0, keepdim=True)])
+    xx, xy, yy, contrast = F.avg_pool2d(blurred(products, 8), SEARCH_SCALE)
+    crossing = xx + yy - ((xx - yy) ** 2 + 4 * xy**2).sqrt()
+    planes = torch.stack([contrast, contrast**2, crossing, xx + yy])
+    mean, square, crossing, edges = F.avg_pool2d(F.avg_pool2d(planes, (side, 1), 1), (1, side), 1)
+    return (square - mean**2).clamp(min=0).sqrt() + CROSSING_COST * crossing / (edges + 1e-6)
 
 
 def quilted_forms(start: Picture, room: Layer, painting: Picture, random: torch.Generator) -> Picture:
@@ -44,7 +48,7 @@ def quilted_forms(start: Picture, room: Layer, painting: Picture, random: torch.
     total = torch.zeros(3, *(n * SEARCH_SCALE for n in shape_of(canvas)))
     power = torch.full_like(total[:1], 1e-30)
     searched = source.permute(1, 2, 0).contiguous().numpy()
-    cost = SUBJECT_COST * unevenness(detail, side)
+    cost = subject_cost(detail, side)
     cost = cost + 0.002 * torch.rand(cost.shape, generator=random)
     detail = STRONGEST * (detail / STRONGEST).tanh()
     corners = ([*range(0, n - side, max(2 * side // 3, 1)), n - side] for n in shape_of(canvas))

@@ -15,6 +15,7 @@ CANDIDATES = 4096
 POPULARITY_COST = 0.3  # of a candidate's best likeness, so that a few do not win everything
 MATCH_EVERY = 3  # steps
 CELLS_AT_ONCE = 512
+BOLDNESS, BOLDEST = 0.25, 1.5  # the weight of the pull on a cell's length, and the ratio to its match's where it ends
 
 
 class Candidates:
@@ -25,6 +26,7 @@ class Candidates:
         cells = torch.cat([described(vgg, view).flatten(0, 1) for view in views])
         cells = cells[torch.randperm(len(cells), generator=random)[:CANDIDATES]]
         self.centre = cells.mean(0)
+        self.lengths = (cells - self.centre).norm(dim=1, keepdim=True).clamp(min=1e-4)
         self.directions = F.normalize(cells - self.centre)
 
 
@@ -48,8 +50,10 @@ class Matching:
             part = window.with_halo(padded).detach().requires_grad_()
             cells = self.vgg.describe(part)
             self.cells[window.cells] = cells.detach()
-            wanted = self.candidates.directions[self.matches[window.cells]]
-            slope = distance_slope(cells.detach() - self.candidates.centre, wanted)
+            matches, candidates = self.matches[window.cells], self.candidates
+            slope = distance_slope(
+                cells.detach() - candidates.centre, candidates.directions[matches], candidates.lengths[matches]
+            )
             window.with_halo(gradient).add_(torch.autograd.grad(cells, part, slope)[0])
         return (padded * gradient).sum() / self.matches.numel()
 
@@ -69,11 +73,12 @@ class Matching:
             self.matches[window.cells] = torch.cat(found).view(ours.shape[:2])
 
 
-def distance_slope(cells: Cells, wanted: Cells) -> Cells:
-    """The gradient of the cosine distance to unit vectors."""
+def distance_slope(cells: Cells, wanted: Cells, wanted_length: Cells) -> Cells:
+    """The gradient of the cosine distance to unit vectors. That alone leaves strokes faint, so they are also grown."""
     length = cells.norm(dim=-1, keepdim=True).clamp(min=1e-4)
     directions = cells / length
-    return (directions * (directions * wanted).sum(-1, keepdim=True) - wanted) / length
+    growth = BOLDNESS * (1 - length / (BOLDEST * wanted_length)).clamp(min=0)
+    return (directions * (directions * wanted).sum(-1, keepdim=True) - (1 + growth) * wanted) / length
 
 
 def described(vgg: Vgg, picture: Picture) -> Cells:

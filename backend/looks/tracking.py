@@ -15,6 +15,7 @@ from ..shot.folder import Shot
 from ..shot.images import Depth, Mask, read_colour, read_depth, read_mask
 from .passes import STROKE_AREA
 from .pictures import with_area
+from .steadying import steadied
 
 Share = Float[np.ndarray, "height width"]  # from 0 to 1
 
@@ -87,7 +88,7 @@ def rigid_shift(frame: Frame, target: Frame) -> tuple[Flow, Depth]:
 def corrected(shift: Flow, frame: Frame, target: Frame) -> Flow:
     """Optical flow finds what is left once the target has been warped by the shift."""
     warped = np.where(lands(shift), pulled(target.grey, shift, cv2.INTER_CUBIC), frame.grey)
-    rest = optical_flow(frame.grey, warped)
+    rest = steadied(optical_flow(frame.grey, warped), frame.grey)
     return rest + pulled(shift, rest)
 
 

@@ -1,0 +1,86 @@
+"""Paints and renders the reference pairs through the command line, and prints their figures and costs.
+
+    python benchmarks/paint.py DATA WORK [--only WORD] [--frames A-B]
+
+DATA has the folders tracked, wild, styles and stereo. Shots are solved into WORK once, and painted on every run.
+Costs are in yardsticks a frame, by the wall clock, with the program's start included.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import score
+
+PAIRS = [
+    ("tracked/kitchen-a/video.mp4", "van-gogh-starry-night"),
+    ("tracked/kitchen-a/video.mp4", "munch-the-scream"),
+    ("wild/walk-plaza-fountain.m4v", "hokusai-great-wave"),
+    ("wild/people-lady-running.mp4", "kandinsky-composition-vii"),
+    ("wild/pan-rollercoaster.mp4", "van-gogh-wheat-field-with-cypresses"),
+    ("tracked/tsukuba/video.mp4", "klimt-adele-bloch-bauer-i"),
+]
+
+
+def timed(*words: str | Path) -> float:
+    start = time.perf_counter()
+    subprocess.run([sys.executable, "-m", "stereopaint", *words], check=True, stdout=subprocess.DEVNULL)
+    return time.perf_counter() - start
+
+
+def worst_jump(source: Path, styled: Path) -> float:
+    """The greatest warp error between consecutive frames, over the median. A pulse at keyframes shows here."""
+    before, after = ([score.with_area(f, score.SCORED_PIXELS) for f in score.read_frames(p)] for p in (source, styled))
+    errors = [score.warp_errors(before[t : t + 2], after[t : t + 2], 1)[0] for t in range(len(after) - 1)]
+    return float(max(errors) / np.median(errors))
+
+
+def paint_pair(clip: Path, painting: Path, work: Path, frames: str, yardstick: float) -> dict[str, float]:
+    name = f"{clip.parent.name if clip.stem == 'video' else clip.stem}-{frames}"
+    shot, source, styled = work / f"{name}.shot", work / f"{name}-source", work / f"{name}-{painting.stem}"
+    timed("solve", clip, shot, "--frames", frames)
+    seconds = {"paint_cost": timed("stylize", shot, painting, "--overwrite")}
+    seconds["sbs_cost"] = timed("render", shot, f"{styled}.mp4")
+    timed("render", shot, source, "--layout", "mono", "--look", "source")
+    timed("render", shot, styled, "--layout", "mono")
+    count = len(list(styled.glob("*.png")))
+    costs = {stage: spent / count / yardstick for stage, spent in seconds.items()}
+    return score.look(str(source), str(styled), str(painting)) | {"worst_jump": worst_jump(source, styled)} | costs
+
+
+def other_eye(pair: Path, work: Path) -> dict[str, float]:
+    shot, view = work / f"{pair.name}.shot", work / f"{pair.name}-right"
+    timed("import", pair / "left", shot)
+    timed("render", shot, view, "--layout", "mono", "--cameras", pair / "right")
+    return score.match(str(pair / "right" / "color"), str(view))
+
+
+def show(name: str, figures: dict[str, float]) -> None:
+    print(json.dumps({"name": name} | {key: float(f"{value:.3g}") for key, value in figures.items()}), flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("--only", default="", help="the pairs whose clip or painting has this in its name")
+    parser.add_argument("--frames", default="0-99")
+    options = parser.parse_args()
+    yardstick, rows = score.yardstick()["seconds"], []
+    show("yardstick", {"seconds": yardstick})
+    show("cones", other_eye(options.data / "stereo" / "cones", options.work))
+    for clip, style in PAIRS:
+        if options.only in f"{clip} {style}":
+            painting = options.data / "styles" / f"{style}.jpg"
+            rows.append(paint_pair(options.data / clip, painting, options.work, options.frames, yardstick))
+            show(f"{clip} {style}", rows[-1])
+    if rows:
+        show("mean", {key: float(np.mean([row[key] for row in rows])) for key in rows[0]})
+
+
+if __name__ == "__main__":
+    main()

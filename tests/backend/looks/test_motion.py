@@ -1,0 +1,89 @@
+"""Paint must stay on its surface. The generated scene's exact geometry says where each surface went."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+from scipy.spatial.transform import Rotation
+from stereopaint.demo.paths import cameras_at, handheld_path, look_at
+from stereopaint.demo.scene import make_scene
+from stereopaint.looks.spans import LONGEST_SPAN, spans, steps_along
+from stereopaint.looks.tracking import read_frame
+from stereopaint.shot.cameras import write_cameras
+from stereopaint.shot.folder import open_shot
+from stereopaint.shot.images import read_depth, read_mask, write_depth
+
+
+def panning(degrees):
+    poses = np.tile(look_at(), (len(degrees), 1, 1))
+    poses[:, :3, :3] = (
+        Rotation.from_euler("z", np.reshape(degrees, (-1, 1)), degrees=True).as_matrix() @ poses[:, :3, :3]
+    )
+    return cameras_at(poses, 128, 96)
+
+
+def slip(shot, frames, one, other):
+    """The error between two frames on the still surface that both see, over the error if it were 3 pixels off."""
+    (fx, fy, cx, cy), poses = shot.cameras.intrinsics[0], shot.cameras.world_from_camera
+    depth, (rows, columns) = read_depth(shot.depth_file(one)), np.indices(frames[0].shape[:2])
+    points = np.stack([(columns - cx) / fx * depth, (rows - cy) / fy * depth, depth, np.ones_like(depth)], -1)
+    x, y, z, _ = np.moveaxis(points @ (np.linalg.inv(poses[other]) @ poses[one]).T, -1, 0)
+    x, y = np.float32(fx * x / z + cx), np.float32(fy * y / z + cy)
+    still = read_depth(shot.depth_file(other)) * ~read_mask(shot.moving_file(other))
+    both = (np.abs(cv2.remap(still, x, y, cv2.INTER_LINEAR) / z - 1) < 0.02) & ~read_mask(shot.moving_file(one))
+    there = (
+        cv2.remap(np.float32(frames[other]), x + off, y, cv2.INTER_CUBIC, None, cv2.BORDER_REFLECT) for off in (0, 3)
+    )
+    aligned, misaligned = (((frames[one] - seen)[both] ** 2).mean() for seen in there)
+    return aligned / misaligned
+
+
+def keyframes(shot):
+    frames = [read_frame(shot, position) for position in range(len(shot.cameras))]
+    return [0, *(span.last.position for span in spans(frames[0], steps_along(frames)))]
+
+
+def test_paint_sticks_without_a_pulse_while_something_moves(make_shot, paint):
+    shot = make_shot(make_scene(mover=True), handheld_path(14, 160, 120, travel=0.8))
+    frames = paint(shot)
+    slips = [slip(shot, frames, position, position + 1) for position in range(13)]
+    assert max(slips) < min(0.1, 3 * np.median(slips))
+    assert slip(shot, frames, 2, 11) < 0.25
+    detail = np.array([cv2.Laplacian(frame, cv2.CV_32F).std() for frame in frames])
+    assert np.abs(detail[1:] / detail[:-1] - 1).max() < 0.2
+
+
+def test_flow_makes_up_for_wrong_depth_and_cameras(make_shot, scene, paint):
+    cameras = handheld_path(6, 160, 120, travel=0.3)
+    exact, wrong = make_shot(scene, cameras), make_shot(scene, cameras)
+    shaken = cameras.world_from_camera.copy()
+    shaken[:, :3, :3] @= Rotation.from_rotvec(np.random.default_rng(0).normal(0, 0.01, (6, 3))).as_matrix()
+    write_cameras(wrong.cameras_file, replace(cameras, world_from_camera=shaken))
+    for position in range(6):
+        write_depth(wrong.depth_file(position), 1.3 * read_depth(wrong.depth_file(position)))
+    frames = paint(open_shot(wrong.folder), quality="draft")
+    assert max(slip(exact, frames, position, position + 1) for position in range(5)) < 0.12
+
+
+def test_a_place_looks_the_same_when_the_camera_returns(make_shot, scene, paint):
+    shot = make_shot(scene, panning([*range(0, 70, 10), *range(70, -1, -10)]), "pan")
+    frames = paint(shot, quality="draft")
+    assert slip(shot, frames, 0, 14) < 0.15
+    assert slip(shot, frames, 2, 12) < 0.25
+
+
+def test_keyframes_follow_the_share_of_the_view_that_is_new(make_shot, scene):
+    slow, fast = (keyframes(make_shot(scene, panning(np.arange(10) * speed), "pan")) for speed in (1, 7))
+    assert slow == [0, 9]
+    assert np.diff(fast).max() == 3  # 21 of the view's 61 degrees
+
+
+def test_a_glance_aside_gets_its_own_keyframe(make_shot, scene):
+    assert keyframes(make_shot(scene, panning([0, 3, 6, 9, 6, 3, 0]), "pan")) == [0, 3, 6]
+
+
+def test_a_still_picture_stays_still(make_shot, scene, paint):
+    shot = make_shot(scene, panning([0] * (LONGEST_SPAN + 3)).resized(64, 48), "tripod")
+    frames = np.array(paint(shot, quality="draft"), int)
+    assert np.abs(frames - frames[0]).max() == pytest.approx(0, abs=1)

@@ -8,9 +8,9 @@ Grey = UInt8[np.ndarray, "height width"]
 Flow = Float[np.ndarray, "height width 2"]  # x and y, in pixels
 
 
-def optical_flow(source: Grey, target: Grey, finest_scale: int = 1, smoothing: int = 5) -> Flow:
+def optical_flow(source: Grey, target: Grey, finest_scale: int = 1, smoothing: int = 5, quick: bool = False) -> Flow:
     """The step from each pixel of the source to its match. Each `finest_scale` halves the detail."""
-    matcher = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
+    matcher = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST if quick else cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
     matcher.setFinestScale(finest_scale)
     matcher.setVariationalRefinementIterations(smoothing)
     return matcher.calc(source, target, None)  # pyright: ignore[reportCallIssue, reportArgumentType]

@@ -33,9 +33,9 @@ class TakeReport:
     last: int
     motion: Motion
     grade: Grade
-    error: float  # mean reprojection error, in pixels
+    error: float  # median reprojection error, in pixels
     lens: tuple[float, float]  # the shortest and longest focal length, in mm for a 36 mm frame
-    distortion: float  # the radial coefficient that was taken out of the frames
+    distortion: float  # the lens's radial coefficient: radius seen = r (1 + distortion r^2)
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,8 @@ class Report:
 def describe_take(take: TakeReport) -> str:
     short, long = (round(lens) for lens in take.lens)
     lens = f"{short} mm lens" if short == long else f"{short}-{long} mm zoom"
+    if take.distortion:
+        lens += f", distortion {take.distortion:+.2f}"
     motion = MOTION_NAMES[take.motion]
     return f"Frames {take.first}-{take.last}: {motion}; {lens}; {take.error:.2f} px error; {take.grade}"
 

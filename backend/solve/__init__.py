@@ -1,0 +1,1 @@
+"""From footage to a shot: tracks, then cameras, then depth."""

@@ -1,0 +1,81 @@
+"""A take's cameras at every frame, and the sparse points that the depth is then held to."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from jaxtyping import Int
+from scipy.spatial.transform import Rotation, Slerp
+
+from ...shot.cameras import Cameras
+from ...shot.manifest import Motion
+from .bundle import Freedom, adjust
+from .models import best_model, finished, turn_of
+from .scene import OUTLIER_PIXELS, Scene, empty_scene, errors, rigid
+from .tracker import Prepared
+from .tracks import Sightings, Tracks, repeated, thinned
+from .travel import fit_points
+
+USUAL_FOCAL = 0.7  # of the diagonal: a 30 mm lens
+TRIPOD_TURN = np.radians(0.5)
+FRAMES_AT_ONCE = 200
+SIGHTINGS_A_FRAME = 250
+
+
+@dataclass(frozen=True)
+class Solution:
+    """In the tracked image's pixels."""
+
+    motion: Motion
+    scene: Scene  # its views are the take's frames
+    tracks: Tracks
+    still: Sightings  # those that the scene explains
+
+
+def solve_take(
+    tracks: Tracks, focal: float | None, image_of: Callable[[int], Prepared], step_done: Callable[[], None]
+) -> Solution:
+    guess = focal or USUAL_FOCAL * float(np.hypot(tracks.width, tracks.height))
+    if len(tracks) == 1:
+        return Solution("photo", empty_scene(1, 0, guess), tracks, tracks.sightings[:0])
+    keyframes = np.flatnonzero(tracks.is_keyframe)
+    seen = repeated(tracks.sightings.among(keyframes))
+    model = best_model(seen, len(keyframes), guess, focal is not None, step_done)
+    model, good = finished(model, seen, guess, lambda view: image_of(int(keyframes[view])))
+    scene, every = interpolated(model.scene, keyframes), tracks.sightings
+    every = every[np.isin(every.track, good.track)]
+    free = Freedom(model.free.travel, "each" if model.free.focal == "each" else "fixed", points=False)
+    between = every[~tracks.is_keyframe[every.view]]
+    for start in range(0, len(tracks), FRAMES_AT_ONCE):
+        block = between.between(start, start + FRAMES_AT_ONCE)
+        block = thinned(block, SIGHTINGS_A_FRAME * len(np.unique(block.view)))
+        adjust(scene, block, free, 2, 8.0)
+        adjust(scene, block, free, 3)
+    motion = "travel" if model.free.travel else "pan" if turn_of(scene) > TRIPOD_TURN else "tripod"
+    return Solution(motion, scene, tracks, every[errors(scene, every) < OUTLIER_PIXELS])
+
+
+def interpolated(scene: Scene, keyframes: Int[np.ndarray, " view"]) -> Scene:
+    frames = np.arange(keyframes[-1] + 1)
+    every = scene.part(np.zeros_like(frames), slice(None))
+    every.camera_from_world = Slerp(keyframes, Rotation.from_matrix(scene.camera_from_world))(frames).as_matrix()
+    every.centre = np.column_stack([np.interp(frames, keyframes, axis) for axis in scene.centre.T])
+    every.focal = np.interp(frames, keyframes, scene.focal)
+    return every
+
+
+def under_given_cameras(tracks: Tracks, cameras: Cameras) -> Solution:
+    """Triangulates the tracks. The sightings are moved to a centred lens with square pixels, as scenes have."""
+    fx, fy, cx, cy = cameras.resized(tracks.width, tracks.height).intrinsics.T
+    seen, centre = repeated(tracks.sightings), (np.array([tracks.width, tracks.height]) - 1) / 2
+    stretch, principal = np.column_stack([fx / fx, fx / fy]), np.column_stack([cx, cy])
+    seen = replace(seen, pixel=(seen.pixel + centre - principal[seen.view]) * stretch[seen.view])
+    scene = empty_scene(len(tracks), seen.track.max(initial=0) + 1, 0.0)
+    scene.camera_from_world, scene.centre = (
+        cameras.world_from_camera[:, :3, :3].mT.copy(),
+        cameras.world_from_camera[:, :3, 3].copy(),
+    )
+    scene.focal = fx
+    step = np.linalg.norm(np.diff(scene.centre, axis=0), axis=1).sum() / len(tracks)
+    fit_points(scene, seen, True, 0.02 / max(step, 1e-9))
+    return Solution("given", scene, tracks, rigid(scene, seen))

@@ -1,0 +1,166 @@
+"""Reconstruction for a camera that moves: start where parallax is best, then add keyframes one at a time."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+import poselib
+from scipy.spatial import KDTree
+
+from .bundle import Freedom, adjust, robust_cost
+from .scene import Scene, empty_scene, errors, in_camera, misses, parallax, place, rays, unit, world_rays
+from .tracks import Sightings, repeated
+from .turning import best_turn
+
+
+PULL = 0.3  # see Freedom.pull
+WINDOW = 4  # keyframes that each local adjustment moves; as many before them hold it in place
+FEWEST_POINTS = 12
+SURE_PARALLAX = 5.0  # pixels, above which a point's depth is trusted
+UNIT_CAMERA = {"model": "SIMPLE_PINHOLE", "width": 0, "height": 0, "params": [1.0, 0.0, 0.0]}
+RANSAC = {"min_iterations": 50, "max_iterations": 1000}
+POLISH = {"max_iterations": 10}
+
+
+def reconstruct(seen: Sightings, views: int, focal: float, free: Freedom, step_done: Callable[[], None]) -> Scene:
+    scene = empty_scene(views, seen.track.max() + 1, focal)
+    solved = seed(scene, seen, best_span(scene, seen, views))
+    next_global = 0
+    while len(solved) < views:
+        if next_global <= len(solved) <= 64:  # the lens settles early; later it would only cost time
+            adjust(scene, seen.between(solved.start, solved.stop), free, 6)
+            scene.focal[:], scene.readout[:] = scene.focal[solved.start], scene.readout[solved.start]
+            next_global = 2 * len(solved)
+        view, neighbour = (solved.stop, solved.stop - 1) if solved.stop < views else (solved.start - 1, solved.start)
+        solved = range(min(view, solved.start), max(view + 1, solved.stop))
+        moved, window = (
+            range(max(view - n + 1, solved.start), min(view + n, solved.stop)) for n in (WINDOW, 2 * WINDOW)
+        )
+        nearby = seen.between(window.start, window.stop)
+        add_view(scene, nearby, view, neighbour)
+        adjust(scene, useful(nearby, moved), Freedom(views=moved, pull=PULL), 2, 1.5)
+        step_done()
+    return scene
+
+
+def useful(seen: Sightings, views: range) -> Sightings:
+    """The sightings of tracks that some of these views see, and that are seen more than once."""
+    return repeated(seen[np.isin(seen.track, seen.between(views.start, views.stop).track)])
+
+
+def relative_pose(
+    scene: Scene, a: Sightings, b: Sightings, pixels: float = 1.5
+) -> tuple[poselib.CameraPose, np.ndarray]:
+    """b_from_a with a baseline of 1, and which pairs agree with it."""
+    options = RANSAC | {"max_epipolar_error": pixels / scene.focal[a.view[0]]}
+    pose, found = poselib.estimate_relative_pose(
+        rays(scene, a)[:, :2], rays(scene, b)[:, :2], UNIT_CAMERA, UNIT_CAMERA, options, POLISH
+    )
+    return pose, np.array(found["inliers"], bool)
+
+
+def best_span(scene: Scene, seen: Sightings, views: int) -> range:
+    """The run of keyframes whose ends share many tracks that no mere turn of the camera explains."""
+
+    def merit(span: range) -> float:
+        a, b = seen.shared(span[0], span[-1])
+        if len(a) < FEWEST_POINTS:
+            return 0.0
+        turned = unit(rays(scene, a)) @ best_turn(rays(scene, a), rays(scene, b)).T
+        angle = np.median(np.linalg.norm(turned - unit(rays(scene, b)), axis=1))
+        return min(angle, 0.03) * len(a) * (0.5 if len(span) == 2 else 1)
+
+    starts = range(0, views - 1, max(views // 40, 1))
+    return max((range(start, min(start + n, views)) for start in starts for n in (3, 5, 9)), key=merit)
+
+
+def seed(scene: Scene, seen: Sightings, span: range) -> range:
+    """Two views of a plane, or with little parallax, fit several poses. The views between them decide."""
+    seen = seen.between(span.start, span.stop)
+    trials = [grown_from(scene.copy(), seen, span, other) for other in {None, span[-1], span[len(span) // 2]}]
+    tested = repeated(seen)
+    best = min(trials, key=lambda trial: robust_cost(misses(trial, tested)))
+    vars(scene).update(vars(best))
+    return span
+
+
+def grown_from(scene: Scene, seen: Sightings, span: range, other: int | None) -> Scene:
+    """Solves the span from the relative pose of its first view and another, or else from flat depth."""
+    place(scene, seen.of(span.start), 1.0)
+    if other is not None and len((pair := seen.shared(span.start, other))[0]) >= FEWEST_POINTS:
+        pose, _ = relative_pose(scene, *pair)
+        scene.camera_from_world[other], scene.centre[other] = pose.R, pose.center()
+        triangulate(scene, pair[1])
+        typical = max(np.median(scene.nearness[pair[1].track]), 1e-3)
+        scene.centre[other] *= typical
+        scene.nearness[seen.of(span.start).track] = 1.0
+        triangulate(scene, pair[1])
+    for view in span[1:]:
+        add_view(scene, seen[(seen.view <= view) | (seen.view == other)], view, view - 1)
+        if other is None:
+            adjust(scene, repeated(seen.between(span.start, view + 1)), Freedom(views=span[1:]), 3, 2.0)
+    adjust(scene, repeated(seen), Freedom(views=span[1:]), 10, 1.5)
+    return scene
+
+
+def add_view(scene: Scene, nearby: Sightings, view: int, neighbour: int) -> None:
+    here = nearby.of(view)
+    known, new = here[scene.is_placed(here.track)], here[~scene.is_placed(here.track)]
+    others = nearby[(nearby.view != view) & np.isin(nearby.track, known.track)]
+    sure = parallax(scene, others)[known.track] > SURE_PARALLAX
+    scene.camera_from_world[view], scene.centre[view] = scene.camera_from_world[neighbour], scene.centre[neighbour]
+    resect(scene, known[sure] if sure.sum() >= 2 * FEWEST_POINTS else known)
+    triangulate(scene, known[~sure])
+    # A new point starts at the depth of those beside it, which is all that is known until the camera moves.
+    guides = known[errors(scene, known) < 3]
+    if len(guides) < 3:
+        place(
+            scene,
+            new,
+            float(np.median(scene.nearness[nearby.of(neighbour).track])) if len(nearby.of(neighbour)) else 1.0,
+        )
+        return
+    nearness = scene.nearness[guides.track] / np.linalg.norm(in_camera(scene, guides), axis=1)
+    place(
+        scene,
+        new,
+        np.maximum(np.median(nearness[KDTree(guides.pixel).query(new.pixel, 3)[1]], 1), 0.3 * nearness.mean()),
+    )
+
+
+def absolute_pose(scene: Scene, known: Sightings, pixels: float = 3.0) -> tuple[poselib.CameraPose, np.ndarray]:
+    """camera_from_world for one view's sightings of placed points, and which of them agree with it."""
+    nearness = scene.nearness[known.track]
+    distance = 1 / np.maximum(nearness, 1e-4 * nearness.max() + 1e-9)
+    points = scene.anchor[known.track] + scene.direction[known.track] * distance[:, None]
+    options = RANSAC | {"max_reproj_error": pixels / scene.focal[known.view[0]]}
+    pose, found = poselib.estimate_absolute_pose(rays(scene, known)[:, :2], points, UNIT_CAMERA, options, POLISH)
+    return pose, np.array(found["inliers"], bool)
+
+
+def resect(scene: Scene, known: Sightings) -> None:
+    if len(known) >= FEWEST_POINTS // 2:
+        pose, agree = absolute_pose(scene, known)
+        if agree.sum() >= max(FEWEST_POINTS // 2, 0.15 * len(known)):
+            scene.camera_from_world[known.view[0]], scene.centre[known.view[0]] = pose.R, pose.center()
+
+
+def triangulate(scene: Scene, seen: Sightings) -> None:
+    """Slides each point along its own ray to meet this sighting's. With no baseline it stays where it is."""
+    ray = world_rays(scene, seen)
+    at_infinity = np.cross(ray, scene.direction[seen.track])
+    by_nearness = np.cross(ray, scene.anchor[seen.track] - scene.centre[seen.view])
+    guess = scene.guess[seen.track]
+    stiffness = (PULL / scene.focal[seen.view] / (guess + 1e-9)) ** 2
+    nearness = (stiffness * guess - np.vecdot(at_infinity, by_nearness)) / (
+        stiffness + np.vecdot(by_nearness, by_nearness)
+    )
+    scene.nearness[seen.track] = np.maximum(nearness, 0)
+
+
+def fit_points(scene: Scene, seen: Sightings, travel: bool, guess: float | None = None) -> None:
+    """Places these tracks afresh under the cameras as they are, from their first and last sightings."""
+    first, last = (np.unique(ids, return_index=True)[1] for ids in (seen.track, seen.track[::-1]))
+    place(scene, seen[first], guess or scene.guess[seen.track[first]])
+    triangulate(scene, seen[len(seen) - 1 - last])
+    adjust(scene, seen, Freedom(travel, views=range(0)), 2, 2.0)

@@ -1,0 +1,123 @@
+"""The frames whose depth is solved, and their first estimate: the prior, scaled and shifted onto the landmarks."""
+
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+import torch
+from jaxtyping import Bool, Float
+from torch import Tensor
+
+from ...geometry.flow import Grey
+from ...shot.images import Colour
+from ..cameras.solution import Solution
+from .landmarks import Landmarks, cubic_terms
+
+KEYFRAME_MOTION = 0.13  # of the diagonal
+LONGEST_GAP, LONGEST_BUSY_GAP = 14, 5  # frames; busy ones have things moving in them
+SKY_BELOW = 0.015  # of the prior's near end
+SKY_DISPARITY = 0.01  # of the median's
+USUAL_SHIFT = 0.2  # the far end's disparity, as a share of the prior's range, when nothing tells it
+USUAL_DISPARITY = 1 / 3
+
+Plane = Float[np.ndarray, "height width"]
+Flags = Bool[np.ndarray, "height width"]
+
+
+@dataclass(eq=False)
+class Keyframe:
+    """At the working size. `disparity` improves from stage to stage."""
+
+    frame: int
+    colour: Colour
+    intrinsics: Float[Tensor, " 4"]
+    world_from_camera: Float[np.ndarray, "4 4"]
+    landmarks: Landmarks
+    features: Float[Tensor, "channel rows columns"]
+    prior: Plane  # disparity, aligned
+    sky: Flags
+    disparity: Plane = field(init=False)
+    moving: Flags = field(init=False)
+    grey: Grey = field(init=False)
+    bend: Float[np.ndarray, "height width 2"] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.disparity, self.moving = self.prior, np.zeros_like(self.sky)
+        self.grey = cv2.cvtColor(self.colour, cv2.COLOR_RGB2GRAY)
+        height, width = self.grey.shape
+        x, y = np.meshgrid(*((np.arange(24) + 0.5) * side / 24 - 0.5 for side in (width, height)))
+        coarse = cubic_terms(x, y, width, height) @ self.landmarks.bend
+        self.bend = cv2.resize(coarse.astype(np.float32), (width, height))
+
+
+def transform(world_from_target: np.ndarray, world_from_source: np.ndarray) -> Float[Tensor, "4 4"]:
+    """target_from_source, worked out in float64, since given cameras may be far from their origin."""
+    return torch.from_numpy(np.linalg.solve(world_from_target, world_from_source)).float()
+
+
+def choose_keyframes(solution: Solution) -> list[int]:
+    tracks, chosen = solution.tracks, [0]
+    seen, still = (np.bincount(s.view, minlength=len(tracks)) for s in (tracks.sightings, solution.still))
+    if solution.motion == "tripod":
+        busy = tracks.change > 0.001
+    else:
+        busy = still < 0.6 * seen
+    for frame in range(1, len(tracks)):
+        a, b = tracks.sightings.shared(chosen[-1], frame)
+        moved = np.median(np.hypot(*(a.pixel - b.pixel).T)) if len(a) > 0.15 * seen[chosen[-1]] else np.inf
+        longest = LONGEST_BUSY_GAP if busy[chosen[-1] + 1 : frame + 1].mean() > 0.3 else LONGEST_GAP
+        due = frame - chosen[-1] >= longest or frame == len(tracks) - 1
+        if due or moved > KEYFRAME_MOTION * np.hypot(tracks.width, tracks.height):
+            chosen.append(frame)
+    return chosen
+
+
+def at(plane: np.ndarray, pixel: Float[np.ndarray, "point 2"]) -> np.ndarray:
+    x, y = np.rint(pixel).astype(int).T
+    return plane[y.clip(0, plane.shape[0] - 1), x.clip(0, plane.shape[1] - 1)]
+
+
+def find_sky(relative: Plane, landmarks: Landmarks) -> Flags:
+    """Where the prior sees nothing but distance, unless points well inside it turn out to be near."""
+    sky = relative < SKY_BELOW * np.percentile(relative[::4, ::4], 95)
+    within = at(cv2.erode(sky.astype(np.uint8), np.ones((7, 7), np.uint8)), landmarks.pixel) > 0
+    near = (
+        (landmarks.weight > 0.5) & (landmarks.disparity > 0.2 * np.median(landmarks.disparity))
+        if within.any()
+        else within
+    )
+    return sky & ((within & near).sum() < max(8, 0.5 * within.sum()))
+
+
+def aligned(relative: Plane, sky: Flags, landmarks: Landmarks, earlier: Plane | None) -> Plane:
+    """Landmarks decide the scale and shift. Failing those, the keyframe before does, and then what is usual."""
+    relative = relative / (np.percentile(relative[::4, ::4], 95) + 1e-6)
+    ground = ~sky[::8, ::8]
+    grid, before = relative[::8, ::8][ground], np.zeros(ground.sum()) if earlier is None else earlier[::8, ::8][ground]
+    usable = ~at(sky, landmarks.pixel) & (landmarks.disparity > 0)
+    x = np.concatenate([at(relative, landmarks.pixel)[usable], grid[before > 0]])
+    y = np.concatenate([landmarks.disparity[usable], before[before > 0]])
+    weight = np.concatenate([landmarks.weight[usable], np.full((before > 0).sum(), 20 / len(grid))])
+    if weight.sum() < 1e-3:
+        line = np.array([1, USUAL_SHIFT]) * USUAL_DISPARITY / np.median(grid + USUAL_SHIFT)
+    else:
+        line = robust_line(x, y, weight, grid)
+    disparity = line[0] * relative + line[1]
+    typical = max(float(np.median(disparity[::8, ::8][ground])), 0.2 * line[0])
+    # The floor rises with the prior, so that far things keep their order.
+    floor = typical * (0.04 + 0.3 * relative)
+    return np.where(sky, SKY_DISPARITY * typical, np.maximum(disparity, floor)).astype(np.float32)
+
+
+def robust_line(x: np.ndarray, y: np.ndarray, weight: np.ndarray, grid: np.ndarray) -> Float[np.ndarray, " 2"]:
+    """Fits y by relative error, leaning a little towards the usual shift."""
+    scale = np.quantile(y / (x + USUAL_SHIFT), 0.5, weights=weight, method="inverted_cdf")
+    line, ends = scale * np.array([1, USUAL_SHIFT]), np.percentile(grid, [5, 95])
+    x, y, weight = np.append(x, ends), np.append(y, scale * (ends + USUAL_SHIFT)), np.append(weight, [0.3, 0.3])
+    terms = np.column_stack([x, np.ones(len(x))])
+    for _ in range(6):
+        size = (y + np.abs(terms @ line)) / 2 + 0.05 * scale
+        trust = weight / (1 + ((terms @ line - y) / size / 0.15) ** 2) / size**2
+        line = np.linalg.lstsq(terms * trust[:, None] ** 0.5, y * trust**0.5)[0]
+    least_slope = 0.15 * scale
+    return line if line[0] > least_slope else np.array([least_slope, np.median(y - least_slope * x)])

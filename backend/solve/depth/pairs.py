@@ -1,0 +1,81 @@
+"""Dense matches between keyframes. Each is found after warping by the depth so far, so the flow has little to do."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+import torch
+from jaxtyping import Float
+
+from ...geometry.flow import Flow, consistent, optical_flow, pulled
+from ...geometry.pinhole import intrinsic_matrix, pixel_grid
+from .keyframes import Flags, Keyframe, Plane, transform
+
+Planes = Float[np.ndarray, "axis height width"]
+
+
+@dataclass(frozen=True, eq=False)
+class Pair:
+    """In the target's pinhole, a source pixel of some disparity lands at `infinity + disparity * epipole`."""
+
+    source: Keyframe
+    target: Keyframe
+    infinity: Planes  # homogeneous
+    epipole: Float[np.ndarray, " 3"]
+    match: Planes  # where the flow puts it, also in the pinhole
+    unbend: Planes  # from there back to the target's real pixels
+    valid: Flags
+
+    def landing(self, disparity: Plane) -> tuple[Planes, Planes]:
+        """Where each pixel lands, and how that changes with the disparity."""
+        landed = self.infinity + self.epipole[:, None, None] * disparity
+        shrink = 1 / np.maximum(landed[2], 1e-3)
+        pixel = landed[:2] * shrink
+        return pixel, (self.epipole[:2, None, None] - pixel * self.epipole[2]) * shrink
+
+
+def planes(flow: Flow) -> Planes:
+    return np.stack(cv2.split(flow))
+
+
+def epipolar_geometry(source: Keyframe, target: Keyframe, grid: Planes) -> tuple[Planes, np.ndarray]:
+    projection = intrinsic_matrix(target.intrinsics) @ transform(target.world_from_camera, source.world_from_camera)[:3]
+    turn = (projection[:, :3] @ intrinsic_matrix(source.intrinsics).inverse()).numpy()[..., None, None]
+    x, y = grid + planes(source.bend)
+    return turn[:, 0] * x + turn[:, 1] * y + turn[:, 2], projection[:, 3].numpy()
+
+
+def matched_both_ways(a: Keyframe, b: Keyframe) -> list[Pair]:
+    grid = planes(pixel_grid(*a.grey.shape, torch.device("cpu")).numpy())
+    ways = [(source, target, *epipolar_geometry(source, target, grid)) for source, target in ((a, b), (b, a))]
+    flows = [guided_flow(*way, grid) for way in ways]
+    pairs = []
+    for way, forward, backward in zip(ways, flows, flows[::-1], strict=True):
+        ends, bend = grid + planes(forward), planes(pulled(way[1].bend, forward))
+        within = (ends > 1).all(0) & (ends[0] < grid.shape[2] - 2) & (ends[1] < grid.shape[1] - 2)
+        pairs.append(Pair(*way, ends + bend, -bend, within & consistent(forward, backward)))
+    return pairs
+
+
+def guided_flow(source: Keyframe, target: Keyframe, infinity: Planes, epipole: np.ndarray, grid: Planes) -> Flow:
+    # Blurred, so that an edge in the wrong place stretches the image and does not tear it.
+    landed = infinity + epipole[:, None, None] * cv2.blur(source.disparity, (9, 9))
+    guess = cv2.merge(list((landed[:2] / np.maximum(landed[2], 1e-3) - grid).clip(-1e4, 1e4)))
+    guess -= pulled(target.bend, guess)
+    rest = optical_flow(source.grey, pulled(target.grey, guess), finest_scale=0, smoothing=2, quick=True)
+    return rest + pulled(guess, rest)
+
+
+def texture(keyframe: Keyframe) -> Planes:
+    """xx, xy and yy of a matrix that passes a flow in the directions where the image can tell it, and damps the rest."""
+    dx, dy = (cv2.Sobel(keyframe.grey, cv2.CV_32F, *order, scale=1 / 8) for order in ((1, 0), (0, 1)))
+    xx, xy, yy = (cv2.blur(product, (7, 7)) for product in (dx * dx, dx * dy, dy * dy))
+    noise = 3 + 0.05 * (xx + yy)
+    determinant = xx * yy - xy * xy
+    return np.stack([determinant + noise * xx, noise * xy, determinant + noise * yy]) / (
+        determinant + noise * (xx + yy + noise)
+    )
+
+
+def product(matrix: Planes, a: Planes, b: Planes) -> Plane:
+    return (matrix[0] * a[0] + matrix[1] * a[1]) * b[0] + (matrix[1] * a[0] + matrix[2] * a[1]) * b[1]

@@ -1,0 +1,104 @@
+"""Solving a take's keyframes a snippet at a time, so that memory does not grow with the clip."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+import torch
+
+from ...overlap import mapped
+from ...prior.model import DepthPrior
+from ...shot.images import Colour
+from .detail import carried, steadied, triangulated
+from .edges import snapped
+from .fit import fit_snippet
+from .keyframes import Keyframe, aligned, find_sky
+from .landmarks import Survey
+from .moving import mark_moving, votes
+from .network import ClipNetwork
+from .pairs import Pair, matched_both_ways
+
+SNIPPET = 20  # new keyframes
+LOOK_BACK = 3  # the widest gap in a pair; so many keyframes overlap on each side of a snippet
+FIRST_STEPS, LATER_STEPS = 70, 45
+PRIOR_BATCH = 4
+MOST_TOKENS, FEWEST_TOKENS, TOKENS_A_TAKE = 1300, 350, 25_000
+EDGE_RADII = (3, 2)
+THREADS = 2
+
+
+@dataclass(frozen=True)
+class Stages:
+    """Which refinements run. The benchmark leaves some out to show what each adds."""
+
+    fit: bool = True
+    detail: bool = True
+
+
+def first_estimates(
+    survey: Survey, frames: list[int], colour_of: Callable[[int], Colour], prior: DepthPrior
+) -> Iterator[Keyframe]:
+    cameras, earlier = survey.cameras, None
+    size, tokens = (cameras.width, cameras.height), int(np.clip(TOKENS_A_TAKE / len(frames), FEWEST_TOKENS, 600))
+    batches = [frames[start : start + PRIOR_BATCH] for start in range(0, len(frames), PRIOR_BATCH)]
+    for batch, colours in zip(batches, mapped(lambda batch: list(map(colour_of, batch)), batches), strict=True):
+        prediction = prior(torch.from_numpy(np.stack(colours)), MOST_TOKENS if len(frames) < 4 else tokens)
+        for frame, colour, relative, features in zip(
+            batch, colours, prediction.disparity.cpu().numpy(), prediction.features, strict=True
+        ):
+            colour, relative = (cv2.resize(image, size, interpolation=cv2.INTER_AREA) for image in (colour, relative))
+            landmarks, intrinsics = survey.landmarks(frame), torch.from_numpy(cameras.intrinsics[frame]).float()
+            sky, pose = find_sky(relative, landmarks), cameras.world_from_camera[frame]
+            disparity = aligned(relative, sky, landmarks, earlier and carried(earlier, intrinsics, pose))
+            earlier = Keyframe(frame, colour, intrinsics, pose, landmarks, features, disparity, sky)
+            yield earlier
+
+
+def partners(keyframe: Keyframe, earlier: list[Keyframe]) -> list[Keyframe]:
+    """The keyframe before, and, for a longer baseline, the earliest one that still sees half of the view."""
+    for other in earlier[-LOOK_BACK:-1]:
+        if (carried(other, keyframe.intrinsics, keyframe.world_from_camera) > 0).mean() > 0.5:
+            return [earlier[-1], other]
+    return earlier[-1:]
+
+
+def solved_keyframes(
+    estimates: Iterator[Keyframe], count: int, has_parallax: bool, stages: Stages
+) -> Iterator[Keyframe]:
+    window: list[Keyframe] = []
+    pairs: list[Pair] = []
+    unmatched, settled, network = [], 0, None
+    for index, keyframe in enumerate(estimates):
+        unmatched += [(other, keyframe) for other in partners(keyframe, window)]
+        window.append(keyframe)
+        remaining = count - 1 - index
+        if remaining and (len(window) - settled < SNIPPET or remaining < SNIPPET // 3):
+            continue
+        pairs += [pair for both in mapped(lambda ends: matched_both_ways(*ends), unmatched, THREADS) for pair in both]
+        outgoing = {own: [pair for pair in pairs if pair.source is own] for own in window}
+        if pairs:
+            mark_moving(window, list(mapped(lambda item: votes(*item), outgoing.items(), THREADS)), settled)
+        if pairs and stages.fit:
+            steps = LATER_STEPS if network else FIRST_STEPS
+            network = network or ClipNetwork(len(keyframe.features)).to(keyframe.features.device)
+            fit_snippet(network, window, pairs, settled, steps)
+        done = len(window) - (LOOK_BACK - 1 if remaining else 0)
+        if stages.detail:
+            finish(window[:done], settled, outgoing, has_parallax)
+        yield from window[settled:done]
+        window, settled, unmatched = window[done - LOOK_BACK :], LOOK_BACK, []
+        pairs = [pair for pair in pairs if pair.source in window and pair.target in window]
+
+
+def finish(window: list[Keyframe], settled: int, outgoing: dict[Keyframe, list[Pair]], has_parallax: bool) -> None:
+    def sharpened(keyframe: Keyframe) -> np.ndarray:
+        disparity = triangulated(keyframe, outgoing[keyframe]) if has_parallax else keyframe.disparity
+        for radius in EDGE_RADII:
+            disparity = cv2.medianBlur(snapped(disparity, keyframe.colour, keyframe.colour, radius), 3)
+        return disparity
+
+    for index, disparity in enumerate(mapped(sharpened, window[settled:], THREADS), settled):
+        window[index].disparity = disparity
+        if index:
+            window[index].disparity = steadied(window[index], window[index - 1], 0.35 if has_parallax else 0.85)

@@ -1,0 +1,58 @@
+"""Judging a take's solve, frame by frame, from how its tracks agree."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import ndimage
+
+from ..shot.report import Grade, TakeReport, WeakRange
+from .cameras.cuts import LOST_BELOW
+from .cameras.scene import errors
+from .cameras.solution import Solution
+
+FEWEST_POINTS = 30
+LEAST_AGREEMENT = 0.35  # the share of a frame's tracks that the still world explains
+FAIR_ERROR, POOR_ERROR = 1.0, 1.6  # pixels of the tracked image
+MOSTLY_WEAK = 0.25
+
+LOST = ("the camera was lost", "Trim these frames off, or film again without sudden moves or a covered lens")
+BARE = ("there is too little detail to track", "Keep textured things in view, with more light and less blur")
+BUSY = ("most of the picture does not move as one scene", "Keep more of the still background in view")
+
+
+def graded(solution: Solution, numbers: np.ndarray, width: int) -> tuple[TakeReport, list[WeakRange]]:
+    tracks, still, scene = solution.tracks, solution.still, solution.scene
+    plain = replace(still, trust=np.broadcast_to(np.eye(2), still.trust.shape))
+    error = float(np.median(errors(scene, plain))) if len(still) else 0.0
+    weak = [
+        WeakRange(int(numbers[span.start]), int(numbers[span.stop - 1]), *reason)
+        for reason, flags in weak_frames(solution).items()
+        for (span,) in ndimage.find_objects(ndimage.label(flags)[0])  # pyright: ignore[reportIndexIssue]
+    ]
+    share = sum(((numbers >= span.first) & (numbers <= span.last)).mean() for span in weak)
+    grade: Grade = "fair" if weak or error > FAIR_ERROR else "good"
+    if share > MOSTLY_WEAK or error > POOR_ERROR or any(span.problem == LOST[0] for span in weak):
+        grade = "poor"
+    lens = 36 * scene.focal / max(tracks.width, tracks.height)
+    report = TakeReport(
+        int(numbers[0]), int(numbers[-1]), solution.motion, grade, error * width / tracks.width,
+        (float(lens.min()), float(lens.max())), round(float(scene.distortion[0]), 3),
+    )  # fmt: skip
+    return report, sorted(weak, key=lambda span: span.first)
+
+
+def weak_frames(solution: Solution) -> dict[tuple[str, str], np.ndarray]:
+    tracks = solution.tracks
+    if len(tracks) == 1:
+        return {}
+    # A track that is seen only once or twice says nothing either way.
+    lasting = tracks.sightings[np.bincount(tracks.sightings.track)[tracks.sightings.track] > 2]
+    seen, agreeing = (np.bincount(s.view, minlength=len(tracks)) for s in (lasting, solution.still))
+    lost = (tracks.survival < LOST_BELOW) & (np.arange(len(tracks)) > 0)
+    bare = bridged(agreeing < FEWEST_POINTS) & ~lost
+    return {LOST: bridged(lost), BARE: bare, BUSY: bridged(agreeing < LEAST_AGREEMENT * seen) & ~bare & ~lost}
+
+
+def bridged(flags: np.ndarray) -> np.ndarray:
+    """Joins runs that are only a few frames apart."""
+    return flags | ndimage.binary_closing(flags, np.ones(5, bool))

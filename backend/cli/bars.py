@@ -8,6 +8,8 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from ..events import Event
 from .display import PlainDisplay
 
+SPEED_SECONDS = 3600  # frames come in bursts, after each keyframe, so only a long average predicts the time left
+
 
 class BarDisplay(PlainDisplay):
     """A message ends the present set of bars, and so stays in order with them."""
@@ -20,7 +22,7 @@ class BarDisplay(PlainDisplay):
         if self.bars is None:
             name = TextColumn("{task.description:<24}", markup=False)
             columns = name, BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(elapsed_when_finished=True)
-            self.bars = Progress(*columns, console=Console(file=self.stderr))
+            self.bars = Progress(*columns, console=Console(file=self.stderr), speed_estimate_period=SPEED_SECONDS)
             self.bars.start()
         task = next((task for task in self.bars.tasks if task.description == event.text), None)
         if task is None:
@@ -32,5 +34,7 @@ class BarDisplay(PlainDisplay):
 
     def close(self) -> None:
         if self.bars is not None:
+            for task in self.bars.tasks:
+                self.bars.update(task.id, visible=task.total is not None)  # an open-ended one that was given up
             self.bars.stop()
             self.bars = None

@@ -7,7 +7,6 @@ from pathlib import Path
 from ..delivery.destination import check_writable
 from ..delivery.frames import check_output, check_replaceable, is_video
 from ..errors import UserError
-from ..events import Event, Listener
 from ..files import digest, fingerprint
 from ..footage.pictures import read_picture
 from ..footage.reading import Footage, open_footage
@@ -17,12 +16,10 @@ from ..shot.cameras import parse_frames
 from ..shot.folder import Shot, as_look_name
 
 
-def checked_footage(path: Path, settings: SolveSettings, tell: Listener) -> Footage:
+def checked_footage(path: Path, settings: SolveSettings) -> Footage:
     footage = open_footage(path)
     if not frame_numbers(footage, settings):
         raise UserError(f"{path} has no frames {settings.frames}. Choose from 0-{footage.count - 1}.")
-    for note in footage.notes:
-        tell(Event("note", note))
     return footage
 
 

@@ -19,7 +19,7 @@ def run(options: Namespace, tell: Listener) -> None:
     from . import checks
 
     settings, out = chosen(options, SolveSettings), options.out
-    footage = checks.checked_footage(options.footage, settings, tell)
+    footage = checks.checked_footage(options.footage, settings)
     folder = options.shot or checks.shot_folder(out.resolve().parent, footage, settings)
     checks.check_painting(options.painting, folder, options.look)
     checks.check_run_output(options, folder, checks.frame_numbers(footage, settings))
@@ -33,7 +33,7 @@ def prepare(options: Namespace, tell: Listener) -> None:
     from . import checks
 
     settings = chosen(options, SolveSettings)
-    folder = checks.shot_folder(options.shots_in, checks.checked_footage(options.footage, settings, tell), settings)
+    folder = checks.shot_folder(options.shots_in, checks.checked_footage(options.footage, settings), settings)
     checks.check_painting(options.painting, folder, options.look)
     stylized(options, solved(options, folder, tell, options.overwrite), tell, options.overwrite)
 
@@ -42,7 +42,7 @@ def solve(options: Namespace, tell: Listener) -> None:
     """Recover the cameras and the depth of footage, as a shot."""
     from . import checks
 
-    checks.checked_footage(options.footage, chosen(options, SolveSettings), tell)
+    checks.checked_footage(options.footage, chosen(options, SolveSettings))
     solved(options, options.shot, tell, options.overwrite)
 
 

@@ -23,7 +23,8 @@ def test_bars_keep_names_as_text_and_stay_in_order_with_messages(capsys):
     tell = BarDisplay(io.StringIO())
     for _ in range(2):
         list(counted(range(3), "[/red] take", 3, tell))
+    tell(Event("progress", "Given up"))
     tell(Event("warning", "Blur."))
-    tell(Event("progress", "Waiting"))
+    tell(Event("progress", "Waiting", 0, 2))
     tell.close()
     assert re.fullmatch(r"\[/red\] take .* 3/3 \d:\d\d:\d\d\nWarning: Blur\.\nWaiting .*\n", capsys.readouterr().err)

@@ -1,0 +1,94 @@
+"""Whole jobs, with the real stages and weights, on small generated footage."""
+
+import shutil
+from pathlib import Path
+
+import cv2
+import pytest
+import torch
+from stereopaint.cli.commands import announce
+from stereopaint.demo import inputs
+from stereopaint.footage.reading import open_footage
+from stereopaint.shot.folder import open_shot
+from stereopaint.shot.images import read_colour
+from stereopaint.shot.report import Report, TakeReport, write_report
+
+BUILTIN = "--depth-model=builtin"
+
+
+def stamps(folder):
+    return {path: path.stat().st_mtime_ns for path in folder.rglob("*") if path.suffix in (".png", ".exr")}
+
+
+def test_run_paints_a_stereo_video_and_later_jobs_reuse_its_shot(cli, video_file, painting_file, tmp_path):
+    folder = tmp_path / "é 映画 100%d #1"
+    footage, options = shutil.copy(video_file, tmp_path / "take #1.mp4"), (BUILTIN, "--frames=2-13")
+    outcome = cli("run", footage, painting_file, folder / "out.mp4", *options)
+    assert outcome.status == 0 and outcome.texts("output") == [str(folder / "out.mp4")]
+    shot, video = open_shot(Path(*outcome.texts("shot"))), open_footage(folder / "out.mp4")
+    assert shot.folder.parent == folder and shot.cameras.numbers.tolist() == list(range(2, 14))
+    assert set(shot.report.lines()) <= {*outcome.texts("note"), *outcome.texts("warning")}
+    assert (video.width, video.height, video.count, video.rate) == (384, 144, 12, 24)
+    (look,) = outcome.texts("look")
+    assert cv2.PSNR(read_colour(shot.colour_file(5)), read_colour(shot.colour_file(5, look))) < 20
+
+    made = stamps(shot.folder)
+    prepared = cli("prepare", footage, painting_file, "--shots-in", folder, *options)
+    assert (prepared.texts("shot"), prepared.texts("look")) == ([str(shot.folder)], [look])
+    assert cli("run", footage, painting_file, folder / "frames", "--layout=mono", "--overwrite", *options).status == 0
+    assert stamps(shot.folder) == made
+    assert cv2.PSNR(read_colour(folder / "frames/000007.png"), read_colour(shot.colour_file(5, look))) > 40
+    assert "is the footage" in cli("render", shot.folder, footage, "--overwrite").error
+
+
+def test_a_photo_goes_through_the_separate_commands(cli, exact_shot, painting_file, tmp_path):
+    shot = tmp_path / "photo.shot"
+    assert cli("solve", exact_shot.colour_file(0), shot, BUILTIN, "--size=96").texts("shot") == [str(shot)]
+    assert cli("stylize", shot, painting_file, "--look", "my look").texts("look") == ["my look"]
+    assert cli("render", shot, tmp_path / "out").status == 0
+    assert read_colour(tmp_path / "out/000000.png").shape == (72, 192, 3)
+    assert cli("export", shot, tmp_path / "rgbd").status == 0
+    assert (tmp_path / "rgbd/color/000000.png").read_bytes() == open_shot(shot).colour_file(0, "my look").read_bytes()
+    assert "--overwrite" in cli("solve", painting_file, shot, BUILTIN).error
+
+
+def test_an_import_is_rendered_from_cameras_that_it_lacks(cli, exact_shot, tmp_path):
+    assert cli("export", exact_shot.folder, tmp_path / "rgbd", "--format", "rgbd").status == 0
+    rows = (tmp_path / "rgbd/poses.txt").read_text().splitlines(True)
+    (tmp_path / "rgbd/poses.txt").write_text("".join(rows[::2]))
+    assert cli("import", tmp_path / "rgbd", tmp_path / "even.shot").status == 0
+    (tmp_path / "rgbd/poses.txt").write_text(rows[5] + rows[9])
+    assert (
+        cli("render", tmp_path / "even.shot", tmp_path / "odd", "--layout=mono", "--cameras", tmp_path / "rgbd").status
+        == 0
+    )
+    for number in (5, 9):
+        assert (
+            cv2.PSNR(read_colour(tmp_path / f"odd/{number:06}.png"), read_colour(exact_shot.colour_file(number))) > 25
+        )
+
+
+def test_demo(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(inputs, "FRAMES", 12)
+    (tmp_path / "swirls.png").write_text("precious")
+    assert "--overwrite" in cli("demo", tmp_path).error
+    outcome = cli("demo", tmp_path, BUILTIN, "--size=128", "--overwrite")
+    video = open_footage(Path(*outcome.texts("output")))
+    assert (video.width, video.height, video.count) == (256, 96, 12)
+
+
+@pytest.mark.parametrize(("grade", "kind"), [("good", "note"), ("fair", "warning"), ("poor", "warning")])
+def test_only_a_good_solve_is_shown_without_warnings(shot_copy, grade, kind):
+    report, events = Report((TakeReport(0, 15, "travel", grade, 1.0, (30.0, 30.0), 0.0),), ()), []
+    write_report(shot_copy.report_file, report)
+    announce(shot_copy, events.append)
+    assert [(event.kind, event.text) for event in events[:2]] == [(kind, line) for line in report.lines()]
+    assert str(shot_copy.report_picture) in events[2].text
+
+
+def test_doctor(cli):
+    outcome = cli("doctor", "--device=cpu")
+    report = "\n".join(outcome.texts("note"))
+    assert outcome.status == 0 and "Device: cpu" in report and "right answer" in report and "vgg16" in report
+    absent = "mps" if torch.cuda.is_available() else "cuda"
+    assert f"cannot compute on {absent}" in cli("doctor", "--device", absent).error

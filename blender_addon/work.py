@@ -15,6 +15,8 @@ from .installer.processes import backend_command
 from .job import Job
 from .properties import ADDON, SETTING_GROUPS, absolute, preferences, read_settings
 
+GO_ONLINE = "Turn on Allow Online Access, in Preferences > System."
+
 
 @dataclass
 class Status:
@@ -53,7 +55,7 @@ def launch(command: list[str]) -> Job:
 
 def start_set_up() -> Job:
     if not bpy.app.online_access:
-        raise UserError("Setting up downloads packages. Turn on Allow Online Access, in Preferences > System.")
+        raise UserError(f"Setting up downloads packages. {GO_ONLINE}")
     return launch([sys.executable, "-s", "-m", "blender_addon.installer", str(own_environment().home)])
 
 
@@ -75,6 +77,14 @@ def start_painting(context: Any) -> Job:
     inputs = [str(absolute(form.footage)), str(absolute(form.painting)), f"--shots-in={shots_folder(form)}"]
     options = [word for group in SETTING_GROUPS for word in as_options(read_settings(form, group))]
     return launch(backend_command(python, "prepare", *inputs, *options, "--json", "--stop-with-stdin"))
+
+
+def explained(job: Job) -> str:
+    """The backend cannot tell Blender's offline mode from a broken connection."""
+    cause = job.failure()
+    if cause.startswith("Could not download") and not bpy.app.online_access:
+        return f"The first job downloads model weights. {GO_ONLINE}"
+    return cause
 
 
 def stop() -> None:

@@ -74,7 +74,7 @@ class JobOperator(bpy.types.Operator):
             self.report({"WARNING"}, warning)
         if self.job.cancelled:
             return {"CANCELLED"}
-        if failure := self.job.failure():
+        if failure := work.explained(self.job):
             return self.fail(failure)
         try:
             self.succeed(context, self.job)

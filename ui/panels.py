@@ -62,6 +62,8 @@ class ResultPanel(Sidebar):
         layout: Any = self.layout
         record = shot_record(context.scene)
         paragraph(layout, context, f"Look: {look_folder(record).name}", "BRUSH_DATA")
+        path_field(layout, context.scene.render, "filepath", "Output", "OUTPUT")
+        layout.operator("render.render", text="Render Animation", icon="RENDER_ANIMATION").animation = True
         if record.report:
             box, weak = layout.box(), record.grade != "good"
             verdict, *details = record.report.splitlines()
@@ -71,5 +73,3 @@ class ResultPanel(Sidebar):
             if picture := record.report_picture:
                 box.template_icon(picture.preview_ensure().icon_id, scale=8)
                 open_button(box, absolute(picture.filepath), "Open Report Picture", "IMAGE_DATA")
-        path_field(layout, context.scene.render, "filepath", "Output", "OUTPUT")
-        layout.operator("render.render", text="Render Animation", icon="RENDER_ANIMATION").animation = True

@@ -1,4 +1,4 @@
-"""Which computers PyTorch runs on, and which of its builds suits the graphics card."""
+"""Which computers the backend runs on, and which build of PyTorch suits the graphics card."""
 
 from __future__ import annotations
 
@@ -7,15 +7,15 @@ import subprocess
 
 from .processes import NO_CONSOLE, SetupError
 
-SUPPORTED = {("Linux", "x86_64"), ("Linux", "aarch64"), ("Windows", "amd64"), ("Darwin", "arm64")}
+SUPPORTED = {("Linux", "x86_64"), ("Windows", "amd64"), ("Darwin", "arm64")}
 CARD_QUERY = ("nvidia-smi", "--query-gpu=compute_cap,driver_version", "--format=csv,noheader")
 
 
 def check_platform(system: str, machine: str) -> None:
     if (system, machine.lower()) not in SUPPORTED:
         raise SetupError(
-            f"PyTorch has no build for {'macOS' if system == 'Darwin' else system} on {machine}. "
-            "Use Windows on x64, a Mac with Apple silicon, or 64-bit Linux."
+            f"The backend's packages are not built for {'macOS' if system == 'Darwin' else system} on {machine}. "
+            "Use Windows on x64, a Mac with Apple silicon, or Linux on x86-64."
         )
 
 

@@ -15,6 +15,7 @@ from .graph import Value, new_graph
 DEFAULT_WINDOW = 2
 RADIUS = 0.95  # in pixels: the largest ball that stays clear of the rays through the neighbouring pixels
 SAME_SURFACE = 1.03  # depths within this ratio are one surface
+MOVING_MARGIN = 2  # in pixels: a moving thing blurs into what is behind it
 
 
 def make_cloud(shot: Shot, images: Sequences, first_frame: int) -> bpy.types.Object:
@@ -76,10 +77,11 @@ def from_neighbours(now: Frame, window: Value) -> Value:
     return Value(next(socket for socket in closing.outputs if socket.identifier == "Generation_0"))
 
 
-def farthest_around(frame: Frame, pixel: Value, reach: Value | float) -> Value:
+def most_around(frame: Frame, image: bpy.types.Image, pixel: Value, reach: Value | float) -> Value:
+    """The image's greatest value at the four corners of a square about the pixel."""
     step = frame.graph.vector(reach, reach)
     corners = (step.math("MULTIPLY_ADD", (x, y, 0), pixel) for x in (-1, 1) for y in (-1, 1))
-    return reduce(lambda a, b: a.math("MAXIMUM", b), (frame.depth(corner, "CLIP") for corner in corners))
+    return reduce(lambda a, b: a.math("MAXIMUM", b), (frame.grey(image, corner, "CLIP") for corner in corners))
 
 
 def seen(now: Frame, other: Frame, thorough: bool) -> Value:
@@ -87,17 +89,18 @@ def seen(now: Frame, other: Frame, thorough: bool) -> Value:
     pixel = now.project(now.graph.position())
     depth = pixel.xyz()[2]
     if thorough:
-        surface = farthest_around(now, pixel, radius(other) * now.focal / depth * 0.75)
+        surface = most_around(now, now.images.depth, pixel, radius(other) * now.focal / depth * 0.75)
     else:
-        surface = now.depth(pixel, "CLIP")
+        surface = now.grey(now.images.depth, pixel, "CLIP")
     return (depth > 0) & (depth < surface * SAME_SURFACE)
 
 
 def unreliable(frame: Frame) -> Value:
     """Moving things were elsewhere at that time, and pixels on an outline float between two surfaces."""
     pixel = frame.project(frame.graph.position())
-    on_outline = farthest_around(frame, pixel, 1) > pixel.xyz()[2] * SAME_SURFACE**2
-    return on_outline | (frame.sample(frame.images.moving, pixel).math("GREATER_THAN", 0.5))
+    on_outline = most_around(frame, frame.images.depth, pixel, 1) > pixel.xyz()[2] * SAME_SURFACE**2
+    moving = frame.grey(frame.images.moving, pixel) + most_around(frame, frame.images.moving, pixel, MOVING_MARGIN)
+    return on_outline | (moving > 0.5)
 
 
 def unlit_material(name: str) -> bpy.types.Material:

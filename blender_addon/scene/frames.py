@@ -107,9 +107,12 @@ class Frame:
             "GeometryNodeImageTexture", image, uv, self.position, interpolation="Closest", extension=extension
         )
 
-    def depth(self, pixel: Value, extension: str = "EXTEND") -> Value:
-        """With the CLIP extension, depth is 0 outside the frame."""
-        return self.graph.add("FunctionNodeSeparateColor", self.sample(self.images.depth, pixel, extension))
+    def grey(self, image: bpy.types.Image, pixel: Value, extension: str = "EXTEND") -> Value:
+        """With the CLIP extension, it is 0 outside the frame."""
+        return self.graph.add("FunctionNodeSeparateColor", self.sample(image, pixel, extension))
+
+    def depth(self, pixel: Value) -> Value:
+        return self.grey(self.images.depth, pixel)
 
     def pixels(self) -> Value:
         """A field that takes the indices up to width x height to the pixels, row by row."""

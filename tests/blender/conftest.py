@@ -57,9 +57,9 @@ def new_file(addon):
 @pytest.fixture
 def preferences(addon, backend_python):
     chosen = bpy.context.preferences.addons[ADDON].preferences
-    chosen.python = backend_python
+    chosen.python, bpy.context.preferences.system.use_online_access = backend_python, True
     yield chosen
-    chosen.python = ""
+    chosen.python, bpy.context.preferences.system.use_online_access = "", False
 
 
 @pytest.fixture

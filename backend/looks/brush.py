@@ -40,7 +40,7 @@ class Brush:
             for each in self.plan.passes
         }
         random = torch.Generator().manual_seed(settings.seed)
-        self.painting = torch.cat([scaled[self.plan.strokes], scaled[self.plan.strokes].flip(-1)], -1)
+        self.painting = scaled[self.plan.strokes]
         self.candidates = {each: Candidates(vgg, picture, random) for each, picture in scaled.items()}
 
     def paint(self, guide: Picture, under: Underlay, random: torch.Generator) -> Picture:

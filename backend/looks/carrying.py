@@ -14,7 +14,8 @@ from .pictures import Layer, Picture, Shape, blurred, ramp, resized, shape_of
 from .spans import Between
 from .tracking import Share, length
 
-SAME_LIGHT = 0.08  # smaller changes of colour are noise or exposure, and leave the paint alone
+SAME_LIGHT = 0.05  # between keyframes, smaller changes of colour are taken for noise, and leave the paint alone
+OTHER_THING = 0.25
 WIDEST_MISMATCH = 12.0  # pixels: two links that disagree by more have not found the same point
 DETAIL_SIZE = 1 / 64  # of the frame's width
 
@@ -31,18 +32,25 @@ def as_layer(share: Share, like: Tensor) -> Layer:
 
 def fetched(planes: Tensor, shift: Flow, shape: Shape, mode: str = "bicubic") -> Tensor:
     """The planes at the end of each shift, as a picture of any shape. Beyond its border a keyframe is mirrored."""
-    steps = torch.from_numpy(shift * np.float32([2 / shift.shape[1], 2 / shift.shape[0]])).to(planes)
+    steps = torch.from_numpy(shift * (2 / np.array(shift.shape[1::-1], np.float32))).to(planes)
     centres = (2 * pixel_grid(*shape, planes.device) + 1) / planes.new_tensor(shape[::-1]) - 1
     places = centres + resized(steps.permute(2, 0, 1), shape, "bilinear").permute(1, 2, 0)
     return F.grid_sample(planes[None], places[None], mode, "reflection", align_corners=False)[0]
 
 
-def seen_from(key: Keyframe, shift: Flow, light: Picture, shape: Shape) -> tuple[Picture, Layer]:
-    """The keyframe's paint in a frame, and how far the frame differs. A shadow or a lost limb shows in the paint."""
-    change = light - fetched(key.light, shift, shape_of(light), "bilinear")
-    size = change.square().mean(0, keepdim=True).sqrt()
-    relighting = change * ramp(size, SAME_LIGHT, 3 * SAME_LIGHT)
-    return fetched(key.paint, shift, shape) + resized(relighting, shape, "bilinear"), ramp(size, SAME_LIGHT, 0.3)
+def light_change(key: Keyframe, shift: Flow, light: Picture) -> Picture:
+    """What the shift cannot explain: exposure, shadows, reflections, and outlines that it has put out of place."""
+    return light - fetched(key.light, shift, shape_of(light))
+
+
+def magnitude(change: Picture) -> Layer:
+    return change.square().mean(0, keepdim=True).sqrt()
+
+
+def unlikeness(change: Picture) -> Layer:
+    """1 where the shift has clearly fetched something else. A change of exposure does not count."""
+    local = change - blurred(change, change.shape[-1] / 6)
+    return ramp(blurred(magnitude(local), 3), SAME_LIGHT, OTHER_THING)
 
 
 def carried(
@@ -53,12 +61,15 @@ def carried(
     shifts = frame.to_first.link.shift + progress * mismatch, frame.to_last.link.shift - (1 - progress) * mismatch
     paints, weights = [], []
     for key, shift, fit in zip((first, last), shifts, (frame.to_first.fit, frame.to_last.fit), strict=True):
-        paint, differs = seen_from(key, shift, light, shape)
+        change = light_change(key, shift, light)
+        paint = fetched(key.paint, shift, shape) + resized(
+            change * ramp(magnitude(change), SAME_LIGHT, OTHER_THING), shape
+        )
         paints.append(paint)
         fitness = as_layer(cv2.blur(fit, (5, 5)), paint) + 0.02
-        weights.append((fitness * resized(1.1 - differs, shape, "bilinear")).square())
+        weights.append((fitness * resized(1.1 - unlikeness(change), shape, "bilinear")).square())
     late = progress * weights[1]
-    return blended(*paints, late / (late + (1 - progress) * weights[0]))
+    return blended(paints[0], paints[1], late / (late + (1 - progress) * weights[0]))
 
 
 def drift(frame: Between, last_to_first: Flow) -> Flow:
@@ -76,7 +87,7 @@ def blended(one: Picture, other: Picture, share: Layer) -> Picture:
     """Where the two have different strokes, a plain mix would be washed out. This one keeps their contrast."""
     size = max(DETAIL_SIZE * one.shape[-1], 2)
     details = [picture - blurred(picture, size) for picture in (one, other)]
-    mixed = torch.lerp(*details, share)
+    mixed = details[0].lerp(details[1], share)
     energies = [detail.square().sum(0, keepdim=True) for detail in (*details, mixed)]
-    wanted, left = blurred(torch.cat([torch.lerp(energies[0], energies[1], share), energies[2]]), size) + 1e-5
+    wanted, left = blurred(torch.cat([energies[0].lerp(energies[1], share), energies[2]]), size) + 1e-5
     return one.lerp(other, share) + ((wanted / left).sqrt().clamp(1, 1.4) - 1) * mixed

@@ -14,7 +14,7 @@ PATCH = 28  # on those smaller pictures
 FORM_SIZE = 32  # pixels: what is larger than this stays the footage's
 FLAT, BUSY = 0.004, 0.02  # local contrast
 REUSE_COST = 0.004
-CROSSING_COST = 0.2
+CROSSING_COST = 0.12
 STRONGEST = 0.25
 
 

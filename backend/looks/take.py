@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import cv2
+import numpy as np
 import torch
 
 from ..files import digest, staged_file
@@ -14,6 +15,7 @@ from ..shot.images import Colour, read_colour, read_png, write_png
 from ..shot.manifest import Take
 from .brush import Brush
 from .carrying import Keyframe, carried, fetched
+from .exposure import levelling_gains
 from .palette import colour_table, recoloured, sampled_colours
 from .pictures import Picture, as_colour, as_picture, resized, with_area
 from .spans import spans, steps_along
@@ -22,7 +24,8 @@ from .underlay import Gathering, best_visits
 from .vgg import Vgg
 
 PALETTE_FRAMES = 12
-LIGHT_AREA = 160 * 120
+LIGHT_AREA = 320 * 240
+MOST_SAMPLED = 2048 * 1152  # twice the largest canvas: larger frames are enlarged from this, at no loss
 
 
 class TakePainter:
@@ -33,10 +36,12 @@ class TakePainter:
     ) -> None:
         self.shot, self.take, self.settings, self.store, self.device = shot, take, settings, store, painting.device
         self.shape = shot.cameras.height, shot.cameras.width
+        self.sampled = with_area(self.shape, min(self.shape[0] * self.shape[1], MOST_SAMPLED))
         self.keyframes: list[int] = []
+        self.gains = np.ones(len(take.positions)) if settings.keep_colours else levelling_gains(shot, take.positions)
         random = torch.Generator().manual_seed(0)  # the seed changes strokes, not colours
         sampled = take.positions[:: max(len(take.positions) // PALETTE_FRAMES, 1)]
-        ours = sampled_colours([self.small(self.source(position)) for position in sampled], random)
+        ours = sampled_colours([self.levelled(self.small(self.source(p)), p) for p in sampled], random)
         theirs = sampled_colours([painting], random)
         self.table = None if settings.keep_colours else colour_table(ours, theirs, random).to(self.device)
         if settings.keep_colours:
@@ -46,7 +51,7 @@ class TakePainter:
     def frames(self) -> Iterator[Colour]:
         start = read_frame(self.shot, self.take.start)
         first = self.keyframe(start, None)
-        yield self.finished(first.paint, start, self.source(start.position))
+        yield self.keyframe_colour(first, start)
         steps = prefetched(steps_along(read_frame(self.shot, position) for position in self.take.positions))
         for span in spans(start, steps):
             # Drift gathers along a chain of steps. It is taken out here, and the frames between ease into that.
@@ -55,15 +60,20 @@ class TakePainter:
             last = self.keyframe(span.last, (first, link))
             for count, frame in enumerate(span.between, 1):
                 source, progress = self.source(frame.position), count / (len(span.between) + 1)
-                paint = carried(frame, self.light(source), first, last, link.shift, progress, self.shape)
-                yield as_colour(source.lerp(paint, self.settings.strength))
-            yield self.finished(last.paint, span.last, self.source(span.last.position))
+                paint = carried(
+                    frame, self.light(source, frame.position), first, last, link.shift, progress, self.sampled
+                )
+                yield self.finished(paint, source)
+            yield self.keyframe_colour(last, span.last)
             first = last
             del span  # before the next is built
 
-    def finished(self, paint: Picture, frame: Frame, source: Picture) -> Colour:
+    def keyframe_colour(self, key: Keyframe, frame: Frame) -> Colour:
         """A keyframe goes through the same filter as the frames between, or it would differ in sharpness."""
-        return as_colour(source.lerp(fetched(paint, unmoved(frame).shift, self.shape), self.settings.strength))
+        return self.finished(fetched(key.paint, unmoved(frame).shift, self.sampled), self.source(frame.position))
+
+    def finished(self, paint: Picture, source: Picture) -> Colour:
+        return as_colour(source.lerp(resized(paint, self.shape), self.settings.strength))
 
     def keyframe(self, frame: Frame, before: tuple[Keyframe, Link] | None) -> Keyframe:
         path = frame_file(self.store, frame.position)
@@ -76,28 +86,33 @@ class TakePainter:
     def painted(self, frame: Frame, before: tuple[Keyframe, Link] | None) -> torch.Tensor:
         """The keyframe's paint, and its wear as a fourth channel."""
         source, canvas = self.source(frame.position), self.brush.plan.canvas
-        scene = Gathering(frame, self.light(source), canvas)
+        scene = Gathering(frame, self.light(source, frame.position), canvas)
         if before:
             scene.add(*before)
             for position in best_visits(frame, scene.bare(), self.shot.cameras, self.keyframes):
                 scene.add(self.stored(position), revisited(frame, read_frame(self.shot, position)))
         under = scene.underlay()
         random = torch.Generator().manual_seed(int(digest([self.settings.seed, frame.position]), 16))
-        paint = self.brush.paint(self.guide(resized(source, canvas)), under, random)
+        paint = self.brush.paint(self.guide(resized(source, canvas), frame.position), under, random)
         return torch.cat([paint, scene.wear_after(under)])
 
     def stored(self, position: int) -> Keyframe:
         planes = as_picture(read_png(frame_file(self.store, position), cv2.IMREAD_UNCHANGED), self.device)
-        return Keyframe(planes[:3], planes[3:], self.light(self.source(position)))
+        return Keyframe(planes[:3], planes[3:], self.light(self.source(position), position))
 
     def source(self, position: int) -> Picture:
         return as_picture(read_colour(self.shot.colour_file(position)), self.device)
 
-    def guide(self, source: Picture) -> Picture:
-        return source if self.table is None else recoloured(source, self.table)
+    def guide(self, source: Picture, position: int) -> Picture:
+        return source if self.table is None else recoloured(self.levelled(source, position), self.table)
 
-    def light(self, source: Picture) -> Picture:
-        return self.guide(self.small(source))
+    def light(self, source: Picture, position: int) -> Picture:
+        return self.guide(self.small(source), position)
+
+    def levelled(self, source: Picture, position: int) -> Picture:
+        """The gain eases off towards white, where the footage is clipped and says nothing of its exposure."""
+        gain = float(self.gains[position - self.take.start])
+        return (source * (gain + (1 - gain) * source**4)).clamp(max=1)
 
     def small(self, source: Picture) -> Picture:
         return resized(source, with_area(self.shape, min(LIGHT_AREA, source[0].numel() / 4)), "bilinear")

@@ -14,7 +14,7 @@ from ..geometry.pinhole import inside, pixel_grid, reproject
 from ..shot.folder import Shot
 from ..shot.images import Depth, Mask, read_colour, read_depth, read_mask
 from .passes import STROKE_AREA
-from .pictures import with_area
+from .pictures import shape_of, with_area
 from .steadying import steadied
 
 Share = Float[np.ndarray, "height width"]  # from 0 to 1
@@ -44,9 +44,9 @@ class Link(NamedTuple):
     found: Share
 
 
-def read_frame(shot: Shot, position: int) -> Frame:
+def read_frame(shot: Shot, position: int, area: int = STROKE_AREA) -> Frame:
     cameras = shot.cameras.subset([position])
-    shape = with_area((cameras.height, cameras.width), min(cameras.height * cameras.width, STROKE_AREA))
+    shape = with_area((cameras.height, cameras.width), min(cameras.height * cameras.width, area))
     size = max(shape[1], LEAST_SIDE), max(shape[0], LEAST_SIDE)
     grey = cv2.cvtColor(read_colour(shot.colour_file(position)), cv2.COLOR_RGB2GRAY)
     depth, moving = (
@@ -81,7 +81,7 @@ def rigid_shift(frame: Frame, target: Frame) -> tuple[Flow, Depth]:
     given = (frame.depth, frame.intrinsics, target.intrinsics, target_from_frame)
     pixels, depth = reproject(*(torch.from_numpy(array).float() for array in given))
     far_outside = 2 * max(frame.depth.shape)
-    shift = (pixels - pixel_grid(*frame.depth.shape, CPU)).clamp(-far_outside, far_outside)
+    shift = (pixels - pixel_grid(*shape_of(depth), CPU)).clamp(-far_outside, far_outside)
     return shift.contiguous().numpy(), depth.numpy()
 
 

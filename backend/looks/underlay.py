@@ -7,13 +7,14 @@ from ..geometry.pinhole import inside, reproject
 from ..geometry.splat import spread
 from ..shot.cameras import Cameras
 from .brush import Underlay
-from .carrying import Keyframe, as_layer, fetched, seen_from
+from .carrying import Keyframe, as_layer, fetched, light_change, unlikeness
 from .pictures import Layer, Picture, Shape, blurred, ramp, resized
 from .spans import reach
 from .tracking import Frame, Link, Share, length, stretch
 
 FIRM, WORN = 0.45, 0.9  # wear at which paint starts to be retouched, and at which it is free
 RESAMPLING_WEAR = 0.04
+RIM = 6  # pixels
 MOST_VISITS = 3
 LEAST_OVERLAP = 0.01  # of the view
 SPARSE = 16  # pixels between the points that estimate an overlap
@@ -26,12 +27,18 @@ class Gathering:
         self.light, self.canvas = light, canvas
         self.paint = light.new_zeros(3, *canvas)
         self.kept, self.wear = light.new_zeros(2, 1, *frame.grey.shape)
+        self.rim = torch.ones_like(self.kept)
+        self.rim[:, RIM:-RIM, RIM:-RIM] = 0
 
     def add(self, key: Keyframe, link: Link) -> None:
         shape = link.found.shape
-        paint, differs = seen_from(key, link.shift, self.light, self.canvas)
-        differs = resized(differs, shape, "bilinear")
-        usable = blurred(as_layer(reach(link).fit, self.kept) * ramp(differs, 1.0, 0.7), 3)
+        change = light_change(key, link.shift, self.light)
+        # Only the strokes are handed on, over this frame's own picture, so errors do not gather along the take.
+        paint = fetched(key.paint, link.shift, self.canvas) + resized(change, self.canvas)
+        differs = resized(unlikeness(change), shape, "bilinear")
+        # Strokes on a keyframe's rim were laid blind to what is beyond it, and would be a seam in mid-view.
+        strayed = (fetched(self.rim, link.shift, shape, "bilinear") - self.rim).clamp(min=0)
+        usable = blurred(as_layer(reach(link).fit, self.kept) * ramp(differs, 1.0, 0.7) * (1 - strayed), 3)
         added = ramp(usable, 0.2, 0.6) * (1 - self.kept)
         strain = stretch(link.shift) + RESAMPLING_WEAR * length(link.shift).clip(max=1)
         wear = fetched(key.wear, link.shift, shape, "bilinear") + as_layer(strain, added) + differs

@@ -1,5 +1,6 @@
 """Threads that keep decoding and encoding going during compute. Their queues are short, so memory stays flat."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -8,6 +9,8 @@ from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+THREADS = min(os.cpu_count() or 1, 6)  # for work in OpenCV and NumPy; more would only wait for Python's lock
 
 
 def mapped(work: Callable[[Item], Result], items: Iterable[Item], threads: int = 1) -> Iterator[Result]:

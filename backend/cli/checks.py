@@ -12,20 +12,13 @@ from ..footage.pictures import read_picture
 from ..footage.reading import Footage, open_footage
 from ..footage.sequences import files_fingerprint, pictures_in
 from ..settings import SolveSettings
-from ..shot.cameras import parse_frames
 from ..shot.folder import Shot, as_look_name
 
 
 def checked_footage(path: Path, settings: SolveSettings) -> Footage:
     footage = open_footage(path)
-    if not frame_numbers(footage, settings):
-        raise UserError(f"{path} has no frames {settings.frames}. Choose from 0-{footage.count - 1}.")
+    footage.numbers(settings.frames)
     return footage
-
-
-def frame_numbers(footage: Footage, settings: SolveSettings) -> range:
-    first, last = parse_frames(settings.frames)
-    return range(first, min(last + 1, footage.count))
 
 
 def shot_folder(parent: Path, footage: Footage, settings: SolveSettings) -> Path:

@@ -22,7 +22,7 @@ def run(options: Namespace, tell: Listener) -> None:
     footage = checks.checked_footage(options.footage, settings)
     folder = options.shot or checks.shot_folder(out.resolve().parent, footage, settings)
     checks.check_painting(options.painting, folder, options.look)
-    checks.check_run_output(options, folder, checks.frame_numbers(footage, settings))
+    checks.check_run_output(options, folder, footage.numbers(settings.frames))
     # A shot and its looks took long to make, so --overwrite reaches only those that the user has named.
     shot = solved(options, folder, tell, options.overwrite and bool(options.shot))
     rendered(options, shot, stylized(options, shot, tell, options.overwrite and bool(options.look)), tell)

@@ -16,6 +16,7 @@ from av.video.reformatter import VideoReformatter
 from ..errors import UserError
 from ..files import fingerprint
 from ..overlap import mapped, prefetched
+from ..shot.cameras import parse_frames
 from ..shot.images import Colour
 from . import decoding
 from .colour import HDR_TRANSFERS
@@ -35,6 +36,13 @@ class Footage(ABC):
     count: int  # a video's decoder may find a few more or fewer
     fingerprint: str
     notes: tuple[str, ...]  # what is done to the frames, for the user to know
+
+    def numbers(self, frames: str) -> range:
+        """The frames that a user's `A-B` names."""
+        first, last = parse_frames(frames)
+        if first >= self.count:
+            raise UserError(f"{self.name} has no frames {frames}. Choose from 0-{self.count - 1}.")
+        return range(first, min(last + 1, self.count))
 
     @abstractmethod
     def frames(self, first: int, last: int, size: tuple[int, int]) -> Iterator[Colour]:

@@ -24,7 +24,7 @@ def frame_file(folder: Path, index: int, suffix: str = ".png") -> Path:
 def as_look_name(text: str) -> str:
     """The nearest name that is a plain folder name on Windows, macOS and Linux."""
     name = NOT_IN_FILE_NAMES.sub("_", text[:LONGEST_NAME])
-    return f"_{name}" if not name or WINDOWS_DEVICES.fullmatch(name) else name
+    return as_look_name(f"_{name}") if not name or WINDOWS_DEVICES.fullmatch(name) else name
 
 
 @dataclass(frozen=True)

@@ -60,5 +60,5 @@ def write_depth(path: Path, depth: Depth) -> None:
 def read_depth(path: Path) -> Depth:
     try:
         return OpenEXR.File(str(path)).channels()["Y"].pixels.astype(np.float32)
-    except (RuntimeError, LookupError) as error:
+    except (RuntimeError, LookupError, ValueError) as error:
         raise damaged(path) from error

@@ -45,12 +45,10 @@ def weak_frames(solution: Solution) -> dict[tuple[str, str], np.ndarray]:
     tracks = solution.tracks
     if len(tracks) == 1:
         return {}
-    # A track that is seen only once or twice says nothing either way.
-    lasting = tracks.sightings[np.bincount(tracks.sightings.track)[tracks.sightings.track] > 2]
-    seen, agreeing = (np.bincount(s.view, minlength=len(tracks)) for s in (lasting, solution.still))
+    agreeing = np.bincount(solution.still.view, minlength=len(tracks))
     lost = (tracks.survival < LOST_BELOW) & (np.arange(len(tracks)) > 0)
     bare = bridged(agreeing < FEWEST_POINTS) & ~lost
-    return {LOST: bridged(lost), BARE: bare, BUSY: bridged(agreeing < LEAST_AGREEMENT * seen) & ~bare & ~lost}
+    return {LOST: bridged(lost), BARE: bare, BUSY: bridged(solution.agreement() < LEAST_AGREEMENT) & ~bare & ~lost}
 
 
 def bridged(flags: np.ndarray) -> np.ndarray:

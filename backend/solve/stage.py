@@ -15,7 +15,7 @@ from ..errors import UserError
 from ..events import Event, Listener, counted
 from ..files import staged_folder
 from ..footage.reading import Footage, open_footage
-from ..overlap import background, mapped
+from ..overlap import THREADS, background, mapped
 from ..prior.model import DepthPrior, load_prior
 from ..settings import SolveSettings
 from ..shot.cameras import Cameras, parse_frames, write_cameras
@@ -54,18 +54,16 @@ def solve(
 ) -> Shot:  # fmt: skip
     footage = open_footage(footage_path)
     first, last = parse_frames(settings.frames)
-    size = working_size(footage, settings.size)
+    numbers, size = footage.numbers(settings.frames), working_size(footage, settings.size)
     recipe = {"footage": footage.fingerprint, **asdict(settings), "frames": [first, last]}
     if already_made(folder, recipe, overwrite):
         return open_shot(folder)
-    if first >= footage.count:
-        raise no_frames(footage, settings.frames)
     for note in footage.notes:
         tell(Event("note", note))
     prior = load_prior(settings.depth_model, device, tell)
     with staged_folder(folder) as draft:
         shot = Shot(draft)
-        tracks = tracked(shot, footage.frames(first, last, size), min(last + 1, footage.count) - first, tell)
+        tracks = tracked(shot, footage.frames(first, last, size), len(numbers), tell)
         takes = solved_cameras(shot, tracks, first, size, settings.lens, tell)
         complete(shot, takes, Manifest(footage.name, footage.rate, (), recipe), prior, stages, tell)
     return open_shot(folder)
@@ -84,10 +82,6 @@ def solve_depth(
         take = SolvedTake(range(len(cameras)), solution, cameras, None)
         complete(shot, [take], Manifest(name, rate, (), recipe), prior, Stages(), tell)
     return open_shot(folder)
-
-
-def no_frames(footage: Footage, frames: str) -> UserError:
-    return UserError(f"{footage.name} has no frames {frames}. Choose from 0-{footage.count - 1}.")
 
 
 def working_size(footage: Footage, longest: int) -> tuple[int, int]:
@@ -109,7 +103,7 @@ def tracked(shot: Shot, frames: Iterable[Colour], total: int, tell: Listener) ->
         write_colour(shot.colour_file(numbered[0]), numbered[1])
         return prepare(numbered[1])
 
-    return track(counted(mapped(keep, enumerate(frames), 2), "Tracking", total, tell))
+    return track(counted(mapped(keep, enumerate(frames), THREADS), "Tracking", total, tell))
 
 
 def solved_cameras(
@@ -137,7 +131,7 @@ def solved_cameras(
 
 
 def straighten(files: list[Path], lens: Lens) -> None:
-    with background(2) as later:
+    with background(THREADS) as later:
         for frame, file in enumerate(files):
             later(lambda frame, file: write_colour(file, lens.straightened(read_colour(file), frame)), frame, file)
 

@@ -1,4 +1,4 @@
-"""Finding the simplest camera that explains a take: still or travelling, with a fixed lens or a zoom."""
+"""Finding the simplest camera that explains a take: still or travelling, with a plain lens, a bent one or a zoom."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -6,21 +6,22 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from .bundle import Freedom, adjust
+from .bundle import Freedom, adjust, robust_cost
 from .loops import including, revisits
-from .scene import Scene, errors, rigid
+from .scene import Scene, errors, misses, rigid
+from .seeding import seeded
 from .tracker import Prepared
 from .tracks import Sightings, repeated, thinned
-from .travel import fit_points, reconstruct
+from .travel import extend, fit_points
 from .turning import chained
 
-TRIAL_SIGHTINGS = 12_000  # enough to compare models
-FINAL_SIGHTINGS_A_VIEW = 350
+TRIAL_SIGHTINGS, TRIAL_SIGHTINGS_A_VIEW = 12_000, 60  # enough to compare models
+FINAL_SIGHTINGS, FINAL_SIGHTINGS_A_VIEW = 40_000, 250
 NOISE_FLOOR = 0.25  # pixels: when a still camera explains the tracks this well, there is no parallax to find
-REVEALING_TURN = np.radians(1.0)  # without a turn, every focal length explains the tracks equally
+TRIPOD_TURN = np.radians(0.5)
+REVEALING_TURN = np.radians(3)  # a still camera that turns less is explained by any lens
 PLAUSIBLE_FOCAL = (0.3, 12.0)  # times the first guess
 LEAST_ZOOM = 1.05
-VISIBLE_DISTORTION = 1.0  # pixels, at the rim
 
 
 @dataclass(frozen=True)
@@ -30,29 +31,43 @@ class Model:
 
 
 def best_model(seen: Sightings, views: int, focal: float, is_known: bool, step_done: Callable[[], None]) -> Model:
-    trial = thinned(seen, max(TRIAL_SIGHTINGS, 60 * views))
-    free = Freedom(travel=False, focal="fixed" if is_known else "shared", readout=True)
-    still = fitted(chained(seen, views, focal, zooms=False), trial, free)
-    if not len(trial) or typical_error(still, trial) < NOISE_FLOOR:
+    trial = thinned(seen, max(TRIAL_SIGHTINGS, TRIAL_SIGHTINGS_A_VIEW * views))
+    free = Freedom(focal="fixed" if is_known else "shared", readout=True)
+    still = still_model(seen, trial, views, focal, replace(free, travel=False))
+    if not len(trial) or typical_error(still, trial) < NOISE_FLOOR * (1 if turn_of(still.scene) > TRIPOD_TURN else 2.5):
         return still
-    zoomed = chained(seen, views, focal, zooms=True)
-    if not is_known and np.ptp(np.log(zoomed.focal)) > np.log(LEAST_ZOOM):
-        still = zoom_if_better(still, fitted(zoomed, trial, replace(free, focal="each")), trial)
-    still = fitted(still.scene, trial, replace(still.free, distortion=turn_of(still.scene) > 3 * REVEALING_TURN))
-    free = replace(free, travel=True)
-    travelling = fitted(reconstruct(seen, views, focal, free, step_done), trial, replace(free, distortion=True))
+    scene, solved = seeded(seen, views, focal, free)
+    extend(scene, seen, solved, free, step_done)
+    fit_points(scene, trial, True)
+    travelling = bent_if_better(with_plausible_lens(fitted(scene, trial, free), trial, focal), trial)
     if not is_known:
-        travelling = zoom_if_better(travelling, fitted(travelling.scene, trial, replace(free, focal="each")), trial)
-    # A free camera always fits a little better, and can pass a moving subject off as parallax. So it must win
-    # clearly on the best-explained tracks, or leave the still camera far behind on most.
-    wins_best = typical_error(travelling, trial, 30) < 0.6 * typical_error(still, trial, 30)
-    wins_most = typical_error(still, trial) > max(1.0, 2 * typical_error(travelling, trial))
+        travelling = zoom_if_better(travelling, with_free_zoom(travelling, trial), trial)
+    # A free camera always fits a little better, and can pass a moving subject off as parallax. So it must win clearly
+    # on the best-explained tracks, or win on most where the still camera explains hardly any. Walks are
+    # commoner than zooms, which they resemble.
+    still_best = typical_error(still, trial, 30)
+    wins_best = typical_error(travelling, trial, 30) < (0.75 if still.free.focal == "each" else 0.5) * still_best
+    wins_most = still_best > 2 * NOISE_FLOOR and typical_error(travelling, trial) < 0.5 * typical_error(still, trial)
     return travelling if wins_best or wins_most else still
 
 
-def fitted(scene: Scene, seen: Sightings, free: Freedom) -> Model:
+def still_model(seen: Sightings, trial: Sightings, views: int, focal: float, free: Freedom) -> Model:
+    scene = chained(seen, views, focal, zooms=False)
+    if not len(trial):
+        return Model(scene, free)
+    model = fitted(scene, trial, replace(free, focal="fixed"), 4)
+    revealed = turn_of(model.scene) > REVEALING_TURN and typical_error(model, trial) < 10
+    if revealed:
+        model = with_plausible_lens(fitted(model.scene, trial, free), trial, focal)
+    zoomed = chained(seen, views, focal, zooms=free.focal != "fixed")
+    if np.ptp(np.log(zoomed.focal)) > np.log(LEAST_ZOOM):
+        model = zoom_if_better(model, fitted(zoomed, trial, replace(free, focal="each"), 4), trial)
+    return bent_if_better(model, trial) if revealed else model
+
+
+def fitted(scene: Scene, seen: Sightings, free: Freedom, steps: int = 6) -> Model:
     scene = scene.copy()
-    adjust(scene, seen, free, 6)
+    adjust(scene, seen, free, steps)
     return Model(scene, free)
 
 
@@ -60,32 +75,50 @@ def typical_error(model: Model, seen: Sightings, percentile: float = 50) -> floa
     return float(np.percentile(errors(model.scene, seen), percentile))
 
 
-def zoom_if_better(fixed: Model, zoomed: Model, seen: Sightings) -> Model:
-    reach = zoomed.scene.focal.max() / zoomed.scene.focal.min()
-    return zoomed if reach > LEAST_ZOOM and typical_error(zoomed, seen) < 0.7 * typical_error(fixed, seen) else fixed
-
-
 def turn_of(scene: Scene) -> float:
     turns = Rotation.from_matrix(scene.camera_from_world)
     return float(np.max((turns * turns[0].inv()).magnitude()))
 
 
-def finished(
-    model: Model, seen: Sightings, focal: float, image_of: Callable[[int], Prepared]
-) -> tuple[Model, Sightings]:
-    """Closes loops, settles the lens and adjusts everything. Also gives the sightings of the still world."""
+def with_plausible_lens(model: Model, seen: Sightings, focal: float) -> Model:
+    if PLAUSIBLE_FOCAL[0] < model.scene.focal[0] / focal < PLAUSIBLE_FOCAL[1]:
+        return model
+    scene = replace(model.scene.copy(), focal=np.full_like(model.scene.focal, focal))
+    fit_points(scene, seen, model.free.travel)
+    return fitted(scene, seen, replace(model.free, focal="fixed"), 12)
+
+
+def with_free_zoom(model: Model, seen: Sightings) -> Model:
+    """A fixed lens has explained any zoom as a move forward, which is a long way from the truth."""
+    scene, free = model.scene.copy(), replace(model.free, focal="each")
+    for _ in range(3):
+        adjust(scene, seen, free, 4, 3.0, leaps=2)
+        if typical_error(Model(scene, free), seen) > 0.9 * typical_error(model, seen):
+            break
+    return Model(scene, free)
+
+
+def zoom_if_better(fixed: Model, zoomed: Model, seen: Sightings) -> Model:
+    reach = zoomed.scene.focal.max() / zoomed.scene.focal.min()
+    return zoomed if reach > LEAST_ZOOM and typical_error(zoomed, seen) < 0.7 * typical_error(fixed, seen) else fixed
+
+
+def bent_if_better(plain: Model, seen: Sightings) -> Model:
+    """The more a lens is said to bend, the more it must explain."""
+    bent = fitted(plain.scene, seen, replace(plain.free, distortion=True))
+    bend = bent.scene.distortion[0] * (seen.pixel**2).sum(1).max() / bent.scene.focal.mean() ** 2
+    before, after = (robust_cost(misses(model.scene, seen)) for model in (plain, bent))
+    return bent if after < before * (1 - np.clip(25 * bend**2, 0.003, 0.2)) else plain
+
+
+def finished(model: Model, seen: Sightings, image_of: Callable[[int], Prepared]) -> tuple[Model, Sightings]:
+    """Closes loops and adjusts everything. Also gives the sightings of the still world."""
     scene, free = model.scene.copy(), model.free
     fit_points(scene, seen, free.travel)
-    good = rigid(scene, seen)
-    if not len(good):
-        return model, good
-    working = thinned(good, max(4 * TRIAL_SIGHTINGS, FINAL_SIGHTINGS_A_VIEW * len(scene.focal)))
-    if free.travel:
+    working = thinned(rigid(scene, seen), max(FINAL_SIGHTINGS, FINAL_SIGHTINGS_A_VIEW * len(scene.focal)))
+    if free.travel and len(working):
         scene, working = with_loops_closed(scene, working, free, image_of)
-    adjust(scene, working, free, 6)
-    if (plain := plainer_lens(scene, free, focal, float(np.hypot(*seen.pixel.T).max()))) != free:
-        free = plain
-        adjust(scene, working, free, 6, 2.0, leaps=1)
+    adjust(scene, working, free, 7)
     fit_points(scene, seen[~np.isin(seen.track, working.track)], free.travel)
     return Model(scene, free), rigid(scene, seen)
 
@@ -102,15 +135,3 @@ def with_loops_closed(
     if np.median(errors(closed, seen)) > 1.3 * np.median(errors(scene, seen)):
         return scene, seen
     return closed, repeated(linked[errors(closed, linked) < 6])
-
-
-def plainer_lens(scene: Scene, free: Freedom, focal: float, rim: float) -> Freedom:
-    """Resets, in place, what the footage does not reveal about the lens, and says what is still free."""
-    revealed = turn_of(scene) > REVEALING_TURN * (1 if free.travel else 3)
-    ratio = scene.focal.min() / focal
-    if free.focal == "shared" and not (revealed and PLAUSIBLE_FOCAL[0] < ratio < PLAUSIBLE_FOCAL[1]):
-        scene.distortion /= ratio**2
-        scene.focal[:], free = focal, replace(free, focal="fixed")
-    if free.distortion and abs(scene.distortion[0]) * rim**3 / scene.focal.mean() ** 2 < VISIBLE_DISTORTION:
-        scene.distortion[:], free = 0, replace(free, distortion=False)
-    return free

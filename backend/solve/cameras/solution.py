@@ -4,20 +4,20 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
-from jaxtyping import Int
+from jaxtyping import Float, Int
 from scipy.spatial.transform import Rotation, Slerp
 
 from ...shot.cameras import Cameras
 from ...shot.manifest import Motion
 from .bundle import Freedom, adjust
-from .models import best_model, finished, turn_of
+from .models import TRIPOD_TURN, best_model, finished, turn_of
 from .scene import OUTLIER_PIXELS, Scene, empty_scene, errors, rigid
 from .tracker import Prepared
 from .tracks import Sightings, Tracks, repeated, thinned
 from .travel import fit_points
 
 USUAL_FOCAL = 0.7  # of the diagonal: a 30 mm lens
-TRIPOD_TURN = np.radians(0.5)
+LOCKED_WITHIN = 0.7  # pixels
 FRAMES_AT_ONCE = 200
 SIGHTINGS_A_FRAME = 250
 
@@ -31,6 +31,13 @@ class Solution:
     tracks: Tracks
     still: Sightings  # those that the scene explains
 
+    def agreement(self) -> Float[np.ndarray, " frame"]:
+        """The share of each frame's tracks that the scene explains, of those that last from keyframe to keyframe."""
+        every = self.tracks.sightings
+        at_keyframes = np.bincount(every.track, self.tracks.is_keyframe[every.view])
+        seen = np.bincount(every.view[at_keyframes[every.track] > 1], minlength=len(self.tracks))
+        return np.bincount(self.still.view, minlength=len(self.tracks)) / seen.clip(1)
+
 
 def solve_take(
     tracks: Tracks, focal: float | None, image_of: Callable[[int], Prepared], step_done: Callable[[], None]
@@ -41,7 +48,7 @@ def solve_take(
     keyframes = np.flatnonzero(tracks.is_keyframe)
     seen = repeated(tracks.sightings.among(keyframes))
     model = best_model(seen, len(keyframes), guess, focal is not None, step_done)
-    model, good = finished(model, seen, guess, lambda view: image_of(int(keyframes[view])))
+    model, good = finished(model, seen, lambda view: image_of(int(keyframes[view])))
     scene, every = interpolated(model.scene, keyframes), tracks.sightings
     every = every[np.isin(every.track, good.track)]
     free = Freedom(model.free.travel, "each" if model.free.focal == "each" else "fixed", points=False)
@@ -51,8 +58,18 @@ def solve_take(
         block = thinned(block, SIGHTINGS_A_FRAME * len(np.unique(block.view)))
         adjust(scene, block, free, 2, 8.0)
         adjust(scene, block, free, 3)
+    if not model.free.travel:
+        lock_if_steady(scene)
     motion = "travel" if model.free.travel else "pan" if turn_of(scene) > TRIPOD_TURN else "tripod"
     return Solution(motion, scene, tracks, every[errors(scene, every) < OUTLIER_PIXELS])
+
+
+def lock_if_steady(scene: Scene) -> None:
+    """A locked-off camera gets one pose, and not the tremor of its tracks."""
+    turns = Rotation.from_matrix(scene.camera_from_world)
+    offsets = (turns * turns.mean().inv()).magnitude() * scene.focal
+    if np.percentile(offsets, 80) < LOCKED_WITHIN and np.max(offsets) < 4 * LOCKED_WITHIN:
+        scene.camera_from_world[:] = turns.mean().as_matrix()
 
 
 def interpolated(scene: Scene, keyframes: Int[np.ndarray, " view"]) -> Scene:

@@ -1,16 +1,14 @@
-"""Reconstruction for a camera that moves: start where parallax is best, then add keyframes one at a time."""
+"""Reconstruction for a camera that moves: keyframes are added one at a time."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 import poselib
 from scipy.spatial import KDTree
 
-from .bundle import Freedom, adjust, robust_cost
-from .scene import Scene, empty_scene, errors, in_camera, misses, parallax, place, rays, unit, world_rays
-from .tracks import Sightings, repeated
-from .turning import best_turn
+from .bundle import Freedom, adjust
+from .scene import Scene, errors, in_camera, parallax, place, rays, world_rays
+from .tracks import Sightings, repeated, thinned
 
 
 PULL = 0.3  # see Freedom.pull
@@ -22,13 +20,13 @@ RANSAC = {"min_iterations": 50, "max_iterations": 1000}
 POLISH = {"max_iterations": 10}
 
 
-def reconstruct(seen: Sightings, views: int, focal: float, free: Freedom, step_done: Callable[[], None]) -> Scene:
-    scene = empty_scene(views, seen.track.max() + 1, focal)
-    solved = seed(scene, seen, best_span(scene, seen, views))
+def extend(scene: Scene, seen: Sightings, solved: range, free: Freedom, step_done: Callable[[], None]) -> None:
+    """Adds the keyframes after the solved ones, and then those before."""
+    views = len(scene.focal)
     next_global = 0
     while len(solved) < views:
         if next_global <= len(solved) <= 64:  # the lens settles early; later it would only cost time
-            adjust(scene, seen.between(solved.start, solved.stop), free, 6)
+            adjust(scene, thinned(repeated(seen.between(solved.start, solved.stop)), 12_000), free, 6)
             scene.focal[:], scene.readout[:] = scene.focal[solved.start], scene.readout[solved.start]
             next_global = 2 * len(solved)
         view, neighbour = (solved.stop, solved.stop - 1) if solved.stop < views else (solved.start - 1, solved.start)
@@ -40,7 +38,6 @@ def reconstruct(seen: Sightings, views: int, focal: float, free: Freedom, step_d
         add_view(scene, nearby, view, neighbour)
         adjust(scene, useful(nearby, moved), Freedom(views=moved, pull=PULL), 2, 1.5)
         step_done()
-    return scene
 
 
 def useful(seen: Sightings, views: range) -> Sightings:
@@ -57,50 +54,6 @@ def relative_pose(
         rays(scene, a)[:, :2], rays(scene, b)[:, :2], UNIT_CAMERA, UNIT_CAMERA, options, POLISH
     )
     return pose, np.array(found["inliers"], bool)
-
-
-def best_span(scene: Scene, seen: Sightings, views: int) -> range:
-    """The run of keyframes whose ends share many tracks that no mere turn of the camera explains."""
-
-    def merit(span: range) -> float:
-        a, b = seen.shared(span[0], span[-1])
-        if len(a) < FEWEST_POINTS:
-            return 0.0
-        turned = unit(rays(scene, a)) @ best_turn(rays(scene, a), rays(scene, b)).T
-        angle = np.median(np.linalg.norm(turned - unit(rays(scene, b)), axis=1))
-        return min(angle, 0.03) * len(a) * (0.5 if len(span) == 2 else 1)
-
-    starts = range(0, views - 1, max(views // 40, 1))
-    return max((range(start, min(start + n, views)) for start in starts for n in (3, 5, 9)), key=merit)
-
-
-def seed(scene: Scene, seen: Sightings, span: range) -> range:
-    """Two views of a plane, or with little parallax, fit several poses. The views between them decide."""
-    seen = seen.between(span.start, span.stop)
-    trials = [grown_from(scene.copy(), seen, span, other) for other in {None, span[-1], span[len(span) // 2]}]
-    tested = repeated(seen)
-    best = min(trials, key=lambda trial: robust_cost(misses(trial, tested)))
-    vars(scene).update(vars(best))
-    return span
-
-
-def grown_from(scene: Scene, seen: Sightings, span: range, other: int | None) -> Scene:
-    """Solves the span from the relative pose of its first view and another, or else from flat depth."""
-    place(scene, seen.of(span.start), 1.0)
-    if other is not None and len((pair := seen.shared(span.start, other))[0]) >= FEWEST_POINTS:
-        pose, _ = relative_pose(scene, *pair)
-        scene.camera_from_world[other], scene.centre[other] = pose.R, pose.center()
-        triangulate(scene, pair[1])
-        typical = max(np.median(scene.nearness[pair[1].track]), 1e-3)
-        scene.centre[other] *= typical
-        scene.nearness[seen.of(span.start).track] = 1.0
-        triangulate(scene, pair[1])
-    for view in span[1:]:
-        add_view(scene, seen[(seen.view <= view) | (seen.view == other)], view, view - 1)
-        if other is None:
-            adjust(scene, repeated(seen.between(span.start, view + 1)), Freedom(views=span[1:]), 3, 2.0)
-    adjust(scene, repeated(seen), Freedom(views=span[1:]), 10, 1.5)
-    return scene
 
 
 def add_view(scene: Scene, nearby: Sightings, view: int, neighbour: int) -> None:

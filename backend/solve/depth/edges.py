@@ -50,11 +50,20 @@ def snapped(disparity: Plane, small: Colour, colour: Colour, radius: int) -> Pla
     is_near = disparity > (wide_near + wide_far) / 2
     near_colour, far_colour = (side_colour(small, side, 2 * radius, cells) for side in (is_near, ~is_near))
     contrast, own = near_colour - far_colour, colour.reshape(-1, 3).take(pixels, 0) - (near_colour + far_colour) / 2
-    by_colour = np.einsum("nc,nc->n", own, contrast) / (np.einsum("nc,nc->n", contrast, contrast) + COLOUR_SCALE**2)
+    # Where each side is itself mottled, colour says little.
+    by_colour = np.einsum("nc,nc->n", own, contrast) / (4 * variance(small, 2 * radius).take(cells) + 20**2)
     near, far = near.take(cells), far.take(cells)
     by_place = (result.take(pixels) - far) / (near - far + 1e-12) - 0.5
-    result.put(pixels, np.where(by_place + 1.2 * by_colour.clip(-0.5, 0.5) > 0, near, far))
+    leaning = np.zeros_like(result)
+    leaning.put(pixels, (by_place + 1.5 * by_colour.clip(-0.6, 0.6)).clip(-0.4, 0.4))
+    result.put(pixels, np.where(cv2.GaussianBlur(leaning, (3, 3), 0).take(pixels) > 0, near, far))
     return result
+
+
+def variance(colour: Colour, radius: int) -> Plane:
+    window = (2 * radius + 1,) * 2
+    mean = cv2.boxFilter(colour, cv2.CV_32F, window)
+    return cv2.transform(cv2.sqrBoxFilter(colour, cv2.CV_32F, window) - mean * mean, np.ones((1, 3)))
 
 
 def side_colour(colour: Colour, side: np.ndarray, radius: int, cells: np.ndarray) -> Float[np.ndarray, "cell 3"]:

@@ -10,12 +10,13 @@ from torch import Tensor
 
 from ...geometry.flow import Grey
 from ...shot.images import Colour
+from ..cameras.scene import inverse_depths
 from ..cameras.solution import Solution
 from .landmarks import Landmarks, cubic_terms
 
-KEYFRAME_MOTION = 0.13  # of the diagonal
+KEYFRAME_MOTION = 0.16  # of the diagonal
+KEYFRAME_STRIDE = 0.2  # of the median depth
 LONGEST_GAP, LONGEST_BUSY_GAP = 14, 5  # frames; busy ones have things moving in them
-SKY_BELOW = 0.015  # of the prior's near end
 SKY_DISPARITY = 0.01  # of the median's
 USUAL_SHIFT = 0.2  # the far end's disparity, as a share of the prior's range, when nothing tells it
 USUAL_DISPARITY = 1 / 3
@@ -56,18 +57,20 @@ def transform(world_from_target: np.ndarray, world_from_source: np.ndarray) -> F
 
 
 def choose_keyframes(solution: Solution) -> list[int]:
-    tracks, chosen = solution.tracks, [0]
-    seen, still = (np.bincount(s.view, minlength=len(tracks)) for s in (tracks.sightings, solution.still))
-    if solution.motion == "tripod":
-        busy = tracks.change > 0.001
-    else:
-        busy = still < 0.6 * seen
+    tracks, scene, chosen = solution.tracks, solution.scene, [0]
+    busy = tracks.change > 0.001 if solution.motion == "tripod" else solution.agreement() < 0.75
+    usual_gap = np.clip(len(tracks) / 30, LONGEST_BUSY_GAP, LONGEST_GAP)  # a short clip can afford more
     for frame in range(1, len(tracks)):
-        a, b = tracks.sightings.shared(chosen[-1], frame)
-        moved = np.median(np.hypot(*(a.pixel - b.pixel).T)) if len(a) > 0.15 * seen[chosen[-1]] else np.inf
-        longest = LONGEST_BUSY_GAP if busy[chosen[-1] + 1 : frame + 1].mean() > 0.3 else LONGEST_GAP
-        due = frame - chosen[-1] >= longest or frame == len(tracks) - 1
-        if due or moved > KEYFRAME_MOTION * np.hypot(tracks.width, tracks.height):
+        last = chosen[-1]
+        a, b = tracks.sightings.shared(last, frame)
+        shared = len(a) > 0.1 * len(tracks.sightings.of(last))
+        moved = np.median(np.hypot(*(a.pixel - b.pixel).T)) / np.hypot(tracks.width, tracks.height) if shared else 1
+        disparities = inverse_depths(scene, solution.still.of(last))
+        stride = (
+            np.linalg.norm(scene.centre[frame] - scene.centre[last]) * np.median(disparities) if len(disparities) else 0
+        )
+        due = frame - last >= (LONGEST_BUSY_GAP if busy[last + 1 : frame + 1].mean() > 0.5 else usual_gap)
+        if due or frame == len(tracks) - 1 or moved > KEYFRAME_MOTION or stride > KEYFRAME_STRIDE:
             chosen.append(frame)
     return chosen
 
@@ -75,18 +78,6 @@ def choose_keyframes(solution: Solution) -> list[int]:
 def at(plane: np.ndarray, pixel: Float[np.ndarray, "point 2"]) -> np.ndarray:
     x, y = np.rint(pixel).astype(int).T
     return plane[y.clip(0, plane.shape[0] - 1), x.clip(0, plane.shape[1] - 1)]
-
-
-def find_sky(relative: Plane, landmarks: Landmarks) -> Flags:
-    """Where the prior sees nothing but distance, unless points well inside it turn out to be near."""
-    sky = relative < SKY_BELOW * np.percentile(relative[::4, ::4], 95)
-    within = at(cv2.erode(sky.astype(np.uint8), np.ones((7, 7), np.uint8)), landmarks.pixel) > 0
-    near = (
-        (landmarks.weight > 0.5) & (landmarks.disparity > 0.2 * np.median(landmarks.disparity))
-        if within.any()
-        else within
-    )
-    return sky & ((within & near).sum() < max(8, 0.5 * within.sum()))
 
 
 def aligned(relative: Plane, sky: Flags, landmarks: Landmarks, earlier: Plane | None) -> Plane:

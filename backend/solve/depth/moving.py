@@ -9,13 +9,15 @@ import numpy as np
 import torch
 from jaxtyping import Float
 
+from ...overlap import THREADS, mapped
 from .edges import smoothed
-from .keyframes import Keyframe
+from .keyframes import Flags, Keyframe, Plane
 from .pairs import Pair, product, texture
 
 DEPTH_DOUBT = 2.0  # the factor by which the prior may be wrong about something still
 STILL_WITHIN, MOVING_BEYOND = 0.7, 2.0  # pixels
 RIDGE = 0.02
+RIM = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (7, 7))
 
 Votes = Float[np.ndarray, "2 height width"]  # the weight of the votes for moving, and of all votes
 
@@ -32,7 +34,15 @@ def votes(keyframe: Keyframe, pairs: list[Pair]) -> Votes:
         weight = pair.valid * (sharpness[0] + sharpness[2]) / 2
         tally[0] += weight * ((distance - STILL_WITHIN) / (MOVING_BEYOND - STILL_WITHIN)).clip(0, 1)
         tally[1] += weight
-    return tally
+    return np.where(vouched_for(keyframe), np.array([0, 2], np.float32)[:, None, None], tally)
+
+
+def vouched_for(keyframe: Keyframe) -> Flags:
+    """Around points that kept to one place through a wide parallax, whatever the prior thinks of their depth."""
+    marks, spots = keyframe.landmarks, np.zeros(keyframe.grey.shape, np.uint8)
+    for x, y in marks.pixel[marks.weight > 0.8].round().astype(int).tolist():
+        cv2.circle(spots, (x, y), 3, 1, -1)
+    return spots > 0
 
 
 def probed(keyframes: list[Keyframe], tallies: list[Votes]) -> Float[np.ndarray, "keyframe rows columns"]:
@@ -48,16 +58,29 @@ def probed(keyframes: list[Keyframe], tallies: list[Votes]) -> Float[np.ndarray,
     return (x @ probe.to(x.device)).view(features.shape[:3]).cpu().numpy()
 
 
-def mark_moving(keyframes: list[Keyframe], tallies: list[Votes], first: int) -> None:
+def suspected(keyframe: Keyframe, tally: Votes, likeness: Plane) -> Flags:
+    likeness = cv2.resize(likeness.clip(0, 1), keyframe.grey.shape[::-1])
+    if likeness.max() < 0.25 and tally[0].sum() < 0.002 * tally[1].sum():
+        return np.zeros_like(keyframe.sky)
+    evidence = 0.25 * np.minimum(tally[1], 1) / (tally[1] + 1e-3) * tally
+    evidence[0] += 0.3 * likeness
+    evidence[1] += 0.3
+    for_moving, total = smoothed(evidence, keyframe.colour, keyframe.prior**0.5, 4)
+    return cv2.medianBlur((for_moving > 0.4 * total).view(np.uint8), 5) > 0
+
+
+def mark_moving(outgoing: dict[Keyframe, list[Pair]], first: int) -> None:
     """Sets the masks of the keyframes from `first` on."""
-    for keyframe, tally, likeness in list(zip(keyframes, tallies, probed(keyframes, tallies), strict=True))[first:]:
-        likeness = cv2.resize(likeness.clip(0, 1), keyframe.grey.shape[::-1])
-        if likeness.max() < 0.25 and tally[0].sum() < 0.002 * tally[1].sum():
-            continue
-        combined = 0.25 * np.minimum(tally[1], 1) / (tally[1] + 1e-3) * tally + [
-            likeness * 0.3,
-            np.full_like(likeness, 0.3),
-        ]
-        for_moving, total = smoothed(combined.astype(np.float32), keyframe.colour, keyframe.prior**0.5, 4)
-        marked = cv2.medianBlur((for_moving > 0.4 * total).view(np.uint8), 5)
-        keyframe.moving = (cv2.morphologyEx(marked, cv2.MORPH_CLOSE, np.ones((7, 7), np.uint8)) > 0) & ~keyframe.sky
+    keyframes = list(outgoing)
+    tallies = list(mapped(lambda keyframe: votes(keyframe, outgoing[keyframe]), keyframes, THREADS))
+    cases = zip(keyframes, tallies, probed(keyframes, tallies), strict=True)
+    suspects = dict(zip(keyframes, mapped(lambda case: suspected(*case), cases, THREADS), strict=True))
+    for keyframe in keyframes[first:]:
+        marked = suspects[keyframe].copy()
+        # What moves along the camera's own path passes for still, but seldom in the next keyframe too.
+        for pair in outgoing[keyframe]:
+            if suspects[pair.target].any():
+                x, y = pair.match + pair.unbend
+                marked |= pair.valid & (cv2.remap(suspects[pair.target].view(np.uint8), x, y, cv2.INTER_NEAREST) > 0)
+        # Generous, since a rim that is left out smears, and a little background that is taken in does no harm.
+        keyframe.moving = cv2.dilate(cv2.medianBlur(marked.view(np.uint8), 5), RIM) > 0

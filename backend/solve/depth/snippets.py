@@ -7,17 +7,18 @@ import cv2
 import numpy as np
 import torch
 
-from ...overlap import mapped
+from ...overlap import THREADS, mapped
 from ...prior.model import DepthPrior
 from ...shot.images import Colour
 from .detail import carried, steadied, triangulated
 from .edges import snapped
 from .fit import fit_snippet
-from .keyframes import Keyframe, aligned, find_sky
+from .keyframes import Keyframe, aligned
 from .landmarks import Survey
-from .moving import mark_moving, votes
+from .moving import mark_moving
 from .network import ClipNetwork
 from .pairs import Pair, matched_both_ways
+from .sky import find_sky
 
 SNIPPET = 20  # new keyframes
 LOOK_BACK = 3  # the widest gap in a pair; so many keyframes overlap on each side of a snippet
@@ -25,7 +26,6 @@ FIRST_STEPS, LATER_STEPS = 70, 45
 PRIOR_BATCH = 4
 MOST_TOKENS, FEWEST_TOKENS, TOKENS_A_TAKE = 1300, 350, 25_000
 EDGE_RADII = (3, 2)
-THREADS = 2
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def first_estimates(
         ):
             colour, relative = (cv2.resize(image, size, interpolation=cv2.INTER_AREA) for image in (colour, relative))
             landmarks, intrinsics = survey.landmarks(frame), torch.from_numpy(cameras.intrinsics[frame]).float()
-            sky, pose = find_sky(relative, landmarks), cameras.world_from_camera[frame]
+            sky, pose = find_sky(relative, colour, landmarks), cameras.world_from_camera[frame]
             disparity = aligned(relative, sky, landmarks, earlier and carried(earlier, intrinsics, pose))
             earlier = Keyframe(frame, colour, intrinsics, pose, landmarks, features, disparity, sky)
             yield earlier
@@ -78,7 +78,7 @@ def solved_keyframes(
         pairs += [pair for both in mapped(lambda ends: matched_both_ways(*ends), unmatched, THREADS) for pair in both]
         outgoing = {own: [pair for pair in pairs if pair.source is own] for own in window}
         if pairs:
-            mark_moving(window, list(mapped(lambda item: votes(*item), outgoing.items(), THREADS)), settled)
+            mark_moving(outgoing, settled)
         if pairs and stages.fit:
             steps = LATER_STEPS if network else FIRST_STEPS
             network = network or ClipNetwork(len(keyframe.features)).to(keyframe.features.device)

@@ -7,14 +7,14 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from ...overlap import background, mapped
+from ...overlap import THREADS, background, mapped
 from ...prior.model import DepthPrior
 from ...shot.cameras import Cameras
 from ...shot.folder import Shot, frame_file
 from ...shot.images import Colour, read_colour, write_depth, write_mask
 from .edges import snapped
 from .landmarks import Survey
-from .snippets import THREADS, Stages, first_estimates, solved_keyframes
+from .snippets import Stages, first_estimates, solved_keyframes
 from .spread import Layer, spread
 
 WORKING_PIXELS = 320 * 240

@@ -38,7 +38,6 @@ def test_the_newest_look_is_the_default(shot_copy):
         shot_copy.choose_look("d")
 
 
-@pytest.mark.xfail(reason="the prefix makes the longest device name one character too long", strict=True)
 @given(st.text(max_size=80) | st.sampled_from(["..", "../x", "a\\b", "NUL", "com1.txt", "con." + "x" * 70]))
 def test_any_text_gives_a_look_name_that_stays_in_the_shot(exact_shot, text):
     name = as_look_name(text)

@@ -29,11 +29,7 @@ def test_stored_depth_is_positive_and_finite(tmp_path):
     ("write", "read", "pixels"), [(write_colour, read_colour, COLOUR), (write_depth, read_depth, DEPTH)]
 )
 @pytest.mark.parametrize("kept", [None, 0, 0.5])
-def test_a_lost_or_truncated_image_is_named(tmp_path, request, write, read, pixels, kept):
-    if read is read_depth and kept:
-        request.applymarker(
-            pytest.mark.xfail(reason="OpenEXR's ValueError is not caught", raises=ValueError, strict=True)
-        )
+def test_a_lost_or_truncated_image_is_named(tmp_path, write, read, pixels, kept):
     write(tmp_path / "whole", pixels)
     if kept is not None:
         data = (tmp_path / "whole").read_bytes()

@@ -45,7 +45,7 @@ class Report:
 
     @property
     def grade(self) -> Grade:
-        return max((take.grade for take in self.takes), key=GRADES.index)
+        return GRADES[max(GRADES.index(take.grade) for take in self.takes)]
 
     def lines(self) -> list[str]:
         return [

@@ -7,8 +7,9 @@ from scipy import ndimage
 
 from ..shot.report import Grade, TakeReport, WeakRange
 from .cameras.cuts import LOST_BELOW
-from .cameras.scene import errors
+from .cameras.scene import errors, parallax
 from .cameras.solution import Solution
+from .cameras.travel import SURE_PARALLAX
 
 FEWEST_POINTS = 30
 LEAST_AGREEMENT = 0.35  # the share of a frame's tracks that the still world explains
@@ -17,6 +18,7 @@ MOSTLY_WEAK = 0.25
 
 LOST = ("the camera was lost", "Trim these frames off, or film again without sudden moves or a covered lens")
 BARE = ("there is too little detail to track", "Keep textured things in view, with more light and less blur")
+ON_THE_SPOT = ("the camera hardly travels, so depth and scale are guessed", "Keep stepping sideways while you turn")
 BUSY = ("most of the picture does not move as one scene", "Keep more of the still background in view")
 
 
@@ -48,7 +50,19 @@ def weak_frames(solution: Solution) -> dict[tuple[str, str], np.ndarray]:
     agreeing = np.bincount(solution.still.view, minlength=len(tracks))
     lost = (tracks.survival < LOST_BELOW) & (np.arange(len(tracks)) > 0)
     bare = bridged(agreeing < FEWEST_POINTS) & ~lost
-    return {LOST: bridged(lost), BARE: bare, BUSY: bridged(solution.agreement() < LEAST_AGREEMENT) & ~bare & ~lost}
+    return {
+        LOST: bridged(lost),
+        BARE: bare,
+        ON_THE_SPOT: bridged(lacks_parallax(solution)) & ~bare & ~lost,
+        BUSY: bridged(solution.agreement() < LEAST_AGREEMENT) & ~bare & ~lost,
+    }
+
+
+def lacks_parallax(solution: Solution) -> np.ndarray:
+    still = solution.still
+    measured = parallax(solution.scene, still)[still.track] > SURE_PARALLAX
+    few = np.bincount(still.view[measured], minlength=len(solution.tracks)) < FEWEST_POINTS
+    return few & (solution.motion in ("travel", "given"))
 
 
 def bridged(flags: np.ndarray) -> np.ndarray:

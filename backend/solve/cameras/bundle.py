@@ -1,5 +1,6 @@
 """Bundle adjustment: Levenberg-Marquardt under a Cauchy loss, with the points eliminated by a Schur complement."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Literal
@@ -14,7 +15,7 @@ from .scene import Scene, Values, in_camera, misses, unit
 from .tracks import Sightings
 
 TURN, MOVE, FOCAL, DISTORTION, READOUT, PER_VIEW = slice(0, 3), slice(3, 6), 6, 7, 8, 9
-POINTS_AT_ONCE = 384  # points born together share their views, so each such block is small and dense
+POINTS_AT_ONCE, VIEWS_AT_ONCE = 512, 12  # points born together share their views, so their block is small and dense
 
 Columns = Int[np.ndarray, "view 9"]  # each parameter's column in the system, or -1 where it is fixed
 
@@ -191,9 +192,12 @@ def point_whitening(
     return np.array([[a, zero, zero], [-b * a * c, c, zero], [(b * e * c - d) * a * f, -e * c * f, f]])
 
 
-def dense_couplings(coupling: Float[np.ndarray, "parameter 3 sighting"], seen: Sightings, starts: np.ndarray):  # noqa: ANN201
+def dense_couplings(
+    coupling: Float[np.ndarray, "parameter 3 sighting"], seen: Sightings, starts: np.ndarray
+) -> Iterator[tuple[np.ndarray, slice, np.ndarray]]:
     """The view-by-point part of the normal equations, as dense blocks for BLAS."""
-    bounds = [*starts[::POINTS_AT_ONCE], len(seen)]
+    cohort = np.maximum.accumulate(seen.view[starts]) // VIEWS_AT_ONCE
+    bounds = [*np.union1d(starts[::POINTS_AT_ONCE], starts[np.diff(cohort, prepend=0) > 0]), len(seen)]
     for a, b in pairwise(bounds):
         views, view = np.unique(seen.view[a:b], return_inverse=True)
         points = slice(seen.track[a], seen.track[b - 1] + 1)
@@ -209,12 +213,11 @@ def solve_views(
     size = columns.max(initial=-1) + 1
     if not size:
         return np.zeros(columns.shape)
-    i = np.concatenate([np.repeat(row, len(row)) for row in rows])
-    j = np.concatenate([np.tile(row, len(row)) for row in rows])
-    kept = (i >= 0) & (j >= 0)
-    system = sparse.csc_array(
-        (np.concatenate([block.ravel() for block in blocks])[kept], (i[kept], j[kept])), (size, size)
-    )
+    rows = [np.where(row < 0, size, row).astype(np.int32) for row in rows]
+    i = np.concatenate([row.repeat(len(row)) for row in rows])
+    j = np.concatenate([row[None].repeat(len(row), 0).ravel() for row in rows])
+    values = np.concatenate([block.ravel() for block in blocks])
+    system = sparse.csc_array((values, (i, j)), (size + 1, size + 1))[:size, :size]
     right = np.bincount(columns[columns >= 0], gradient[columns >= 0], size)
     factors = splu(system, "MMD_AT_PLUS_A", diag_pivot_thresh=0.0, options={"SymmetricMode": True})
     return np.append(-factors.solve(right), 0.0)[columns]

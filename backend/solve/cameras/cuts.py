@@ -19,7 +19,7 @@ def split_at_cuts(tracks: Tracks) -> list[range]:
             f"The frames overlap too little to follow the camera: {len(jumps)} of {len(tracks) - 1} steps lose the "
             "picture. Use every frame of the original video, or solve one frame as a photo with --frames."
         )
-    cuts = [int(frame) for frame in jumps if is_sudden(tracks, frame)]
+    cuts = [frame for frame in jumps.tolist() if is_sudden(tracks, frame)]
     return [range(*bounds) for bounds in pairwise([0, *cuts, len(tracks)])]
 
 

@@ -24,16 +24,18 @@ def revisits(scene: Scene, seen: Sightings, image_of: Callable[[int], Prepared])
     views = np.flatnonzero(np.bincount(sure.view) >= FEWEST_MATCHES)
     if not len(views):
         return []
-    probes = joined([(here := sure.of(view))[np.linspace(0, len(here) - 1, PROBES, dtype=int)] for view in views])
+    probes = joined(
+        [(here := sure.of(view))[np.linspace(0, len(here) - 1, PROBES, dtype=int)] for view in views.tolist()]
+    )
     half_size, found = np.abs(seen.pixel).max(0), []
-    for view in views[::-QUERY_STEP]:
+    for view in views[::-QUERY_STEP].tolist():
         overlap = in_sight(scene, probes, view, half_size).reshape(-1, PROBES).mean(1)
         linked = np.isin(probes.track, seen.of(view).track).reshape(-1, PROBES).mean(1) > 0.1
         overlap[linked | (views > view - 4)] = 0
         # The best of the recent past, and of the distant past, which holds more drift.
         for era in (views > view - 30, views <= view - 30):
             if (overlap * era).max() >= 0.4:
-                old = views[(overlap * era).argmax()]
+                old = int(views[(overlap * era).argmax()])
                 found.append(found_again(scene, sure.of(old), image_of(old), view, image_of(view)))
     return [group for group in found if len(group)]
 

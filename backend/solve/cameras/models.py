@@ -8,8 +8,8 @@ from scipy.spatial.transform import Rotation
 
 from .bundle import Freedom, adjust, robust_cost
 from .loops import including, revisits
-from .scene import Scene, errors, misses, rigid
-from .seeding import seeded
+from .scene import Scene, empty_scene, errors, misses, rigid
+from .seeding import best_span, seeded
 from .tracker import Prepared
 from .tracks import Sightings, repeated, thinned
 from .travel import extend, fit_points
@@ -33,26 +33,45 @@ class Model:
 def best_model(seen: Sightings, views: int, focal: float, is_known: bool, step_done: Callable[[], None]) -> Model:
     trial = thinned(seen, max(TRIAL_SIGHTINGS, TRIAL_SIGHTINGS_A_VIEW * views))
     free = Freedom(focal="fixed" if is_known else "shared", readout=True)
-    still = still_model(seen, trial, views, focal, replace(free, travel=False))
-    if not len(trial) or typical_error(still, trial) < NOISE_FLOOR * (1 if turn_of(still.scene) > TRIPOD_TURN else 2.5):
+    scene = empty_scene(views, seen.track.max(initial=0) + 1, focal)
+    span = best_span(scene, seen)
+    still = None if is_plainly_travel(seen, span, views, focal, free) else still_model(seen, trial, views, focal, free)
+    if still and is_beyond_improving(still, trial):
         return still
-    scene, solved = seeded(seen, views, focal, free)
-    extend(scene, seen, solved, free, step_done)
+    scene = seeded(seen, span, scene, free)
+    extend(scene, seen, span, free, step_done)
     fit_points(scene, trial, True)
     travelling = bent_if_better(with_plausible_lens(fitted(scene, trial, free), trial, focal), trial)
     if not is_known:
         travelling = zoom_if_better(travelling, with_free_zoom(travelling, trial), trial)
-    # A free camera always fits a little better, and can pass a moving subject off as parallax. So it must win clearly
-    # on the best-explained tracks, or win on most where the still camera explains hardly any. Walks are
-    # commoner than zooms, which they resemble.
-    still_best = typical_error(still, trial, 30)
-    wins_best = typical_error(travelling, trial, 30) < (0.75 if still.free.focal == "each" else 0.5) * still_best
-    wins_most = still_best > 2 * NOISE_FLOOR and typical_error(travelling, trial) < 0.5 * typical_error(still, trial)
-    return travelling if wins_best or wins_most else still
+    return travelling if still is None or shows_parallax(travelling, still, trial) else still
+
+
+def is_plainly_travel(seen: Sightings, span: range, views: int, focal: float, free: Freedom) -> bool:
+    """Spares a long take the still models, if they cannot even explain a part of it."""
+    part = thinned(repeated(seen.among(np.array(span))), TRIAL_SIGHTINGS // 4)
+    is_long = views > 2 * len(span) and len(part) > 0
+    return is_long and typical_error(still_model(part, part, len(span), focal, free), part, 30) > 4 * NOISE_FLOOR
+
+
+def is_beyond_improving(still: Model, seen: Sightings) -> bool:
+    is_tripod = turn_of(still.scene) < TRIPOD_TURN
+    return not len(seen) or typical_error(still, seen) < NOISE_FLOOR * (2.5 if is_tripod else 1)
+
+
+def shows_parallax(travelling: Model, still: Model, seen: Sightings) -> bool:
+    """A free camera always fits a little better, and can pass a moving subject off as parallax.
+
+    So it must win clearly on the best-explained tracks, or win on most where the still camera explains hardly any.
+    """
+    still_best = typical_error(still, seen, 30)
+    margin = 0.75 if still.free.focal == "each" else 0.5  # walks are commoner than the zooms that they resemble
+    wins_most = still_best > 2 * NOISE_FLOOR and typical_error(travelling, seen) < 0.5 * typical_error(still, seen)
+    return wins_most or typical_error(travelling, seen, 30) < margin * still_best
 
 
 def still_model(seen: Sightings, trial: Sightings, views: int, focal: float, free: Freedom) -> Model:
-    scene = chained(seen, views, focal, zooms=False)
+    scene, free = chained(seen, views, focal, zooms=False), replace(free, travel=False)
     if not len(trial):
         return Model(scene, free)
     model = fitted(scene, trial, replace(free, focal="fixed"), 4)
@@ -108,7 +127,7 @@ def bent_if_better(plain: Model, seen: Sightings) -> Model:
     bent = fitted(plain.scene, seen, replace(plain.free, distortion=True))
     bend = bent.scene.distortion[0] * (seen.pixel**2).sum(1).max() / bent.scene.focal.mean() ** 2
     before, after = (robust_cost(misses(model.scene, seen)) for model in (plain, bent))
-    return bent if after < before * (1 - np.clip(25 * bend**2, 0.003, 0.2)) else plain
+    return bent if after < before * (1 - np.interp(abs(bend), [0.025, 0.08], [0.001, 0.2])) else plain
 
 
 def finished(model: Model, seen: Sightings, image_of: Callable[[int], Prepared]) -> tuple[Model, Sightings]:

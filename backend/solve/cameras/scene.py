@@ -43,12 +43,13 @@ class Scene:
             getattr(self, field.name)[views if index < VIEW_FIELDS else points] = getattr(part, field.name)
 
     def is_placed(self, points: Int[np.ndarray, " row"]) -> np.ndarray:
-        return self.direction[points].any(1)
+        return np.abs(self.direction[points]).sum(1) > 0
 
 
 def empty_scene(views: int, points: int, focal: float) -> Scene:
-    cameras = np.tile(np.eye(3), (views, 1, 1)), np.zeros((views, 3)), np.full(views, focal), *np.zeros((2, views))
-    return Scene(*cameras, np.zeros((points, 3)), np.zeros((points, 3)), *np.zeros((2, points)))
+    turns, lens = np.tile(np.eye(3), (views, 1, 1)), np.full(views, focal)
+    cameras = turns, np.zeros((views, 3)), lens, np.zeros(views), np.zeros(views)
+    return Scene(*cameras, np.zeros((points, 3)), np.zeros((points, 3)), np.zeros(points), np.zeros(points))
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from .bundle import Freedom, adjust, robust_cost
-from .scene import Scene, empty_scene, misses, place, rays, unit
+from .scene import Scene, misses, place, rays, unit
 from .tracks import Sightings, repeated, thinned
 from .travel import FEWEST_POINTS, add_view, fit_points, relative_pose, triangulate
 from .turning import best_turn, chained
@@ -19,10 +19,8 @@ ENOUGH_PARALLAX = 0.04  # radians
 TRIAL_SIGHTINGS = 4000
 
 
-def seeded(seen: Sightings, views: int, focal: float, free: Freedom) -> tuple[Scene, range]:
-    """A scene in which one run of views is solved, and that run."""
-    scene = empty_scene(views, seen.track.max() + 1, focal)
-    span = best_span(scene, seen)
+def seeded(seen: Sightings, span: range, scene: Scene, free: Freedom) -> Scene:
+    """The empty scene, with the span's views solved."""
     seen = seen.between(span.start, span.stop)
     trial = thinned(repeated(seen), TRIAL_SIGHTINGS)
     starts = [from_two_views(scene.copy(), trial, span, other) for other in {span[-1], span[len(span) // 2]}]
@@ -37,7 +35,7 @@ def seeded(seen: Sightings, views: int, focal: float, free: Freedom) -> tuple[Sc
     best = min(starts, key=cost)
     best.readout[:] = best.readout[span.start]
     fit_points(best, seen, True, float(np.median(best.nearness[trial.track])) + 1e-3 if len(trial) else 1.0)
-    return best, span
+    return best
 
 
 def best_span(scene: Scene, seen: Sightings) -> range:

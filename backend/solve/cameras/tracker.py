@@ -90,7 +90,8 @@ def track(frames: Iterable[Prepared]) -> Tracks:
         sightings.append(sighted(live, index, frame))
         previous = frame
     height, width = previous.even.shape if previous else (0, 0)
-    return Tracks(with_skew(joined(sightings), height), *map(np.array, (is_keyframe, survival, change)), width, height)
+    seen = with_skew(joined(sightings), height)
+    return Tracks(seen, np.array(is_keyframe), np.array(survival), np.array(change), width, height)
 
 
 def has_moved_on(found: Live, keyframe_count: int, frame: Prepared) -> bool:

@@ -57,11 +57,11 @@ def thinned(seen: Sightings, most: int) -> Sightings:
     """Whole tracks, the longer the likelier, that add up to about so many sightings."""
     if len(seen) <= most:
         return seen
-    length = np.bincount(seen.track)
-    order = np.argsort(np.random.default_rng(0).random(len(length)) / np.sqrt(length.clip(1, 16)))
+    _, track, length = np.unique(seen.track, return_inverse=True, return_counts=True)
+    order = np.argsort(np.random.default_rng(0).random(len(length)) / np.sqrt(length.clip(max=16)))
     kept = np.zeros(len(length), bool)
     kept[order] = length[order].cumsum() <= most
-    return seen[kept[seen.track]]
+    return seen[kept[track]]
 
 
 def with_skew(seen: Sightings, height: int) -> Sightings:

@@ -10,9 +10,9 @@ from .bundle import Freedom, adjust
 from .scene import Scene, errors, in_camera, parallax, place, rays, world_rays
 from .tracks import Sightings, repeated, thinned
 
-
 PULL = 0.3  # see Freedom.pull
 WINDOW = 4  # keyframes that each local adjustment moves; as many before them hold it in place
+GROSS_ERROR = 7.0  # pixels
 FEWEST_POINTS = 12
 SURE_PARALLAX = 5.0  # pixels, above which a point's depth is trusted
 UNIT_CAMERA = {"model": "SIMPLE_PINHOLE", "width": 0, "height": 0, "params": [1.0, 0.0, 0.0]}
@@ -36,7 +36,9 @@ def extend(scene: Scene, seen: Sightings, solved: range, free: Freedom, step_don
         )
         nearby = seen.between(window.start, window.stop)
         add_view(scene, nearby, view, neighbour)
-        adjust(scene, useful(nearby, moved), Freedom(views=moved, pull=PULL), 2, 1.5)
+        # In a window this short, a false track could otherwise pass for a very near point, and shrink the scale.
+        nearby = nearby[errors(scene, nearby) < GROSS_ERROR]
+        adjust(scene, useful(nearby, moved), Freedom(views=moved, pull=PULL), 3, 0.7)
         step_done()
 
 
@@ -63,7 +65,7 @@ def add_view(scene: Scene, nearby: Sightings, view: int, neighbour: int) -> None
     sure = parallax(scene, others)[known.track] > SURE_PARALLAX
     scene.camera_from_world[view], scene.centre[view] = scene.camera_from_world[neighbour], scene.centre[neighbour]
     resect(scene, known[sure] if sure.sum() >= 2 * FEWEST_POINTS else known)
-    triangulate(scene, known[~sure])
+    triangulate(scene, known[~sure | (errors(scene, known) > 3)])
     # A new point starts at the depth of those beside it, which is all that is known until the camera moves.
     guides = known[errors(scene, known) < 3]
     if len(guides) < 3:

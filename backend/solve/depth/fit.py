@@ -7,6 +7,7 @@ import torch.nn.functional as F
 from jaxtyping import Float
 from torch import Tensor
 
+from ...descent import Adam
 from .keyframes import Keyframe, at
 from .losses import Samples, flow_loss, geometric_loss, photometric_loss
 from .network import OWN_GRID, Atlas, ClipNetwork, corrected, stacked
@@ -14,7 +15,7 @@ from .pairs import Pair, texture
 
 BATCHES, BATCH, PHOTOMETRIC_BATCH = 10, 256, 48  # pixels of each pair
 LANDMARKS = 256  # of each keyframe
-RATE = 0.012
+RATE, BETAS = 0.007, (0.8, 0.99)
 WEIGHTS = {"flow": 1.0, "photometric": 1.0, "geometric": 2.0, "landmarks": 1.0, "smooth": 1.0, "size": 0.02}
 
 
@@ -84,14 +85,12 @@ def fit_snippet(network: ClipNetwork, keyframes: list[Keyframe], pairs: list[Pai
         }
         return sum(WEIGHTS[name] * term for name, term in terms.items())  # pyright: ignore[reportReturnType]
 
-    optimiser = torch.optim.Adam([{"params": network.parameters()}, {"params": [own]}], betas=(0.8, 0.99))
+    descent = Adam([*network.parameters(), own], BETAS)
     for step in range(steps):
-        rate = RATE * min((step + 1) / 4, 2 * (1 - step / steps), 1)
-        optimiser.param_groups[0]["lr"], optimiser.param_groups[1]["lr"] = rate / 2, rate
         start = step % BATCHES * BATCH
-        optimiser.zero_grad()
-        loss(samples.part(slice(start, start + BATCH))).backward()
-        optimiser.step()
+        descent.step(
+            loss(samples.part(slice(start, start + BATCH))), RATE * min((step + 1) / 4, 2 - 2 * step / steps, 1)
+        )
     with torch.no_grad():
         correction = F.interpolate(network(features, own), (height, width), mode="bilinear")
         results = corrected(prior_stack[settled:].movedim(1, 0), correction.movedim(1, 0)).exp().cpu().numpy()

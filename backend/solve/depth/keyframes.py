@@ -14,8 +14,8 @@ from ..cameras.scene import inverse_depths
 from ..cameras.solution import Solution
 from .landmarks import Landmarks, cubic_terms
 
-KEYFRAME_MOTION = 0.16  # of the diagonal
-KEYFRAME_STRIDE = 0.2  # of the median depth
+KEYFRAME_MOTION = 0.19  # of the diagonal
+KEYFRAME_STRIDE = 0.24  # of the median depth
 LONGEST_GAP, LONGEST_BUSY_GAP = 14, 5  # frames; busy ones have things moving in them
 SKY_DISPARITY = 0.01  # of the median's
 USUAL_SHIFT = 0.2  # the far end's disparity, as a share of the prior's range, when nothing tells it

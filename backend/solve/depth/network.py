@@ -27,7 +27,9 @@ class ClipNetwork(nn.Module):
     def forward(
         self, features: Float[Tensor, "keyframe channel rows columns"], own: Float[Tensor, "keyframe 2 5 6"]
     ) -> Float[Tensor, "keyframe 2 rows columns"]:
-        return 0.3 * self.layers(features) + F.interpolate(own, features.shape[2:], mode="bilinear", align_corners=True)
+        return 0.3 * self.layers(features) + F.interpolate(
+            2 * own, features.shape[2:], mode="bilinear", align_corners=True
+        )
 
 
 def corrected(prior: Float[Tensor, "2 *pixel"], correction: Float[Tensor, "2 *pixel"]) -> Float[Tensor, "*pixel"]:

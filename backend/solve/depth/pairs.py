@@ -47,17 +47,20 @@ def epipolar_geometry(source: Keyframe, target: Keyframe, grid: Planes) -> tuple
 
 def matched_both_ways(a: Keyframe, b: Keyframe) -> list[Pair]:
     grid = planes(pixel_grid(*a.grey.shape, torch.device("cpu")).numpy())
-    ways = [(source, target, *epipolar_geometry(source, target, grid)) for source, target in ((a, b), (b, a))]
-    flows = [guided_flow(*way, grid) for way in ways]
+    ways = [(a, b), (b, a)]
+    lines = [epipolar_geometry(source, target, grid) for source, target in ways]
+    flows = [guided_flow(grid, *way, *line) for way, line in zip(ways, lines, strict=True)]
     pairs = []
-    for way, forward, backward in zip(ways, flows, flows[::-1], strict=True):
-        ends, bend = grid + planes(forward), planes(pulled(way[1].bend, forward))
+    for (source, target), (infinity, epipole), forward, backward in zip(ways, lines, flows, flows[::-1], strict=True):
+        ends, bend = grid + planes(forward), planes(pulled(target.bend, forward))
         within = (ends > 1).all(0) & (ends[0] < grid.shape[2] - 2) & (ends[1] < grid.shape[1] - 2)
-        pairs.append(Pair(*way, ends + bend, -bend, within & consistent(forward, backward)))
+        pairs.append(
+            Pair(source, target, infinity, epipole, ends + bend, -bend, within & consistent(forward, backward))
+        )
     return pairs
 
 
-def guided_flow(source: Keyframe, target: Keyframe, infinity: Planes, epipole: np.ndarray, grid: Planes) -> Flow:
+def guided_flow(grid: Planes, source: Keyframe, target: Keyframe, infinity: Planes, epipole: np.ndarray) -> Flow:
     # Blurred, so that an edge in the wrong place stretches the image and does not tear it.
     landed = infinity + epipole[:, None, None] * cv2.blur(source.disparity, (9, 9))
     guess = cv2.merge(list((landed[:2] / np.maximum(landed[2], 1e-3) - grid).clip(-1e4, 1e4)))
@@ -67,7 +70,7 @@ def guided_flow(source: Keyframe, target: Keyframe, infinity: Planes, epipole: n
 
 
 def texture(keyframe: Keyframe) -> Planes:
-    """xx, xy and yy of a matrix that passes a flow in the directions where the image can tell it, and damps the rest."""
+    """xx, xy and yy of a matrix that passes flow in the directions that the image can tell, and damps the rest."""
     dx, dy = (cv2.Sobel(keyframe.grey, cv2.CV_32F, *order, scale=1 / 8) for order in ((1, 0), (0, 1)))
     xx, xy, yy = (cv2.blur(product, (7, 7)) for product in (dx * dx, dx * dy, dy * dy))
     noise = 3 + 0.05 * (xx + yy)

@@ -22,9 +22,9 @@ from .sky import find_sky
 
 SNIPPET = 20  # new keyframes
 LOOK_BACK = 3  # the widest gap in a pair; so many keyframes overlap on each side of a snippet
-FIRST_STEPS, LATER_STEPS = 70, 45
+MOST_STEPS, FEWEST_STEPS, STEPS_A_TAKE = 70, 35, 2400  # a long take has taught the network more already
 PRIOR_BATCH = 4
-MOST_TOKENS, FEWEST_TOKENS, TOKENS_A_TAKE = 1300, 350, 25_000
+MOST_TOKENS, FEWEST_TOKENS, TOKENS_A_TAKE = 1300, 300, 25_000
 EDGE_RADII = (3, 2)
 
 
@@ -80,7 +80,7 @@ def solved_keyframes(
         if pairs:
             mark_moving(outgoing, settled)
         if pairs and stages.fit:
-            steps = LATER_STEPS if network else FIRST_STEPS
+            steps = int(np.clip(STEPS_A_TAKE / count, FEWEST_STEPS, MOST_STEPS)) if network else MOST_STEPS
             network = network or ClipNetwork(len(keyframe.features)).to(keyframe.features.device)
             fit_snippet(network, window, pairs, settled, steps)
         done = len(window) - (LOOK_BACK - 1 if remaining else 0)

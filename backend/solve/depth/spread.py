@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -55,7 +56,7 @@ def followed(layer: Layer, greys: list[Grey]) -> list[np.ndarray]:
         cv2.merge([layer.disparity * layer.moving, layer.moving.astype(np.float32), greys[0].astype(np.float32)]),
         [],
     )
-    for before, grey in zip(greys[:-2], greys[1:-1], strict=True):
+    for before, grey in pairwise(greys[:-1]):
         cargo = pulled(cargo, optical_flow(grey, before, smoothing=1, quick=True))
         mover, weight, look = cv2.split(cargo)
         likeness = 1 / (1 + cv2.blur((look - grey) ** 2, (5, 5)) / SAME_LOOK**2) ** 2

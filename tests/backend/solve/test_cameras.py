@@ -135,7 +135,9 @@ def test_a_zoom_gets_a_focal_length_for_each_frame(scene, motion):
 def test_a_place_is_known_again_after_looking_away(scene):
     turns = np.concatenate([np.zeros(6), np.sin(np.linspace(0, np.pi, 28)) * 1.3, np.zeros(6)])
     eyes = np.add(EYE, np.outer(np.sin(np.linspace(0, 3 * np.pi, 40)), [0.7, 0.1, 0.1]))
-    poses = [look_at(eye, eye + [np.sin(turn), np.cos(turn), -0.1]) for eye, turn in zip(eyes, turns, strict=True)]
+    poses = [
+        look_at(eye, np.add(eye, [np.sin(turn), np.cos(turn), -0.1])) for eye, turn in zip(eyes, turns, strict=True)
+    ]
     frames = filmed(scene, cameras_at(poses, *SIZE))
     solution = solved(frames)[0]
     groups = revisits(solution.scene, solution.still, lambda frame: prepare(frames[frame]))

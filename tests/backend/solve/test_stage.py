@@ -124,7 +124,7 @@ def test_takes_are_solved_apart_and_keep_their_numbers(scene, solve_frames):
 
 def test_depth_for_given_cameras_is_in_their_units(scene, tmp_path):
     cameras = handheld_path(10, *SIZE)
-    cameras = replace(cameras, intrinsics=cameras.intrinsics + [0, 9, 12, -7])
+    cameras = replace(cameras, intrinsics=np.add(cameras.intrinsics, [0, 9, 12, -7]))
     views = list(scene.views(cameras))
     poses = cameras.world_from_camera.copy()
     poses[:, :3, 3] = 50 * poses[:, :3, 3] + 1e5

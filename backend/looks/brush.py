@@ -13,11 +13,13 @@ from .pictures import Layer, Picture, Shape, blurred, resized, shape_of, with_ar
 from .vgg import CELL, Vgg
 from .windows import windows
 
-CONTENT, KEPT_COLOURS = 2.5, 40.0  # weights of the error in colour over CONTENT_POOL pixels
-CONTENT_POOL = 8
+CONTENT, KEPT_COLOURS = 6.0, 40.0  # weights of the error in colour over CONTENT_POOL pixels
+CONTENT_POOL = 4
+OUTLINES, STRONG_OUTLINE = 0.06, 0.06  # the most contrast that an outline gains, and the contrast that earns it
 CONSISTENCY = 20.0
+WIPED = 0.3  # of worn paint before it is retouched, so that old outlines fade
 GAMUT = 10.0
-RATES = (0.013, 0.004)  # higher rates leave grain
+RATES = (0.011, 0.002)  # higher rates leave grain
 BETAS = (0.7, 0.95)
 PYRAMID_LEVELS = 4
 
@@ -46,7 +48,7 @@ class Brush:
     def paint(self, guide: Picture, under: Underlay, random: torch.Generator) -> Picture:
         """`guide` is the frame in the colours that it should have. All pictures are of the canvas's shape."""
         blank = self.underpainting(guide, under, random)
-        start = blank.lerp(under.paint, under.kept)
+        start = blank.lerp(under.paint, under.kept * (1 - WIPED * (1 - under.hold)))
         change = torch.zeros_like(start)
         for each in self.plan.passes:
             hold = resized(under.kept if each in self.plan.coarse else under.hold, each.shape, "bilinear")
@@ -56,11 +58,14 @@ class Brush:
 
     def underpainting(self, guide: Picture, under: Underlay, random: torch.Generator) -> Picture:
         shape = self.plan.strokes.shape
-        guide = guide.lerp(blurred(guide, 6 * guide.shape[-1] / shape[1]), self.abstraction)
+        pixel = guide.shape[-1] / shape[1]
+        guide = guide.lerp(blurred(guide, 6 * pixel), self.abstraction)
         small, paint, kept = (resized(planes, shape, "bilinear") for planes in (guide, under.paint, under.kept))
         room = flatness(small).clamp(min=0.6 * self.abstraction) * (1 - kept)
         forms = quilted_forms(small.lerp(paint, kept), room, self.painting, random)
-        return (guide + resized(forms, shape_of(guide))).clamp(0, 1)
+        # Strokes mask faint outlines, so these are strengthened first.
+        outlines = blurred(guide, 3 * pixel) - blurred(guide, 24 * pixel)
+        return (guide + OUTLINES * (outlines / STRONG_OUTLINE).tanh() + resized(forms, shape_of(guide))).clamp(0, 1)
 
     def optimised(self, first: Picture, anchor: Picture, hold: Layer, each: Pass) -> Picture:
         """Adam on a pyramid of residuals. `hold` weights the consistency loss of ArtNV (Tseng et al. 2022)."""

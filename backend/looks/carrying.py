@@ -60,13 +60,13 @@ def carried(
     mismatch = drift(frame, last_to_first)
     shifts = frame.to_first.link.shift + progress * mismatch, frame.to_last.link.shift - (1 - progress) * mismatch
     paints, weights = [], []
-    for key, shift, fit in zip((first, last), shifts, (frame.to_first.fit, frame.to_last.fit), strict=True):
+    for key, shift, (link, fit) in zip((first, last), shifts, (frame.to_first, frame.to_last), strict=True):
         change = light_change(key, shift, light)
         paint = fetched(key.paint, shift, shape) + resized(
             change * ramp(magnitude(change), SAME_LIGHT, OTHER_THING), shape
         )
         paints.append(paint)
-        fitness = as_layer(cv2.blur(fit, (5, 5)), paint) + 0.02
+        fitness = as_layer(cv2.blur(fit + 0.15 * link.found, (5, 5)), paint) + 0.02  # stretched is better than lost
         weights.append((fitness * resized(1.1 - unlikeness(change), shape, "bilinear")).square())
     late = progress * weights[1]
     return blended(paints[0], paints[1], late / (late + (1 - progress) * weights[0]))

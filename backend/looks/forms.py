@@ -13,14 +13,16 @@ SEARCH_SCALE = 4  # patches are chosen on pictures this many times smaller
 PATCH = 28  # on those smaller pictures
 FORM_SIZE = 32  # pixels: what is larger than this stays the footage's
 FLAT, BUSY = 0.004, 0.02  # local contrast
-REUSE_COST = 0.004
+OPEN_AREA = 48  # pixels: a flat part of a small object is left alone
+REUSE_COST = 0.004  # costs are added to a patch's mean squared error
 CROSSING_COST = 0.12
-STRONGEST = 0.25
+STRONGEST = 0.25  # contrast that a form may have
 
 
 def flatness(guide: Picture) -> Layer:
     contrast = (blurred(guide, 2) - blurred(guide, 8)).square().mean(0, keepdim=True)
-    return ramp(blurred(contrast, 6).sqrt(), BUSY, FLAT)
+    flat = ramp(blurred(contrast, 6).sqrt(), BUSY, FLAT)
+    return flat * ramp(blurred(flat, OPEN_AREA), 0.1, 0.9)
 
 
 def subject_cost(detail: Picture, side: int) -> Tensor:

@@ -8,6 +8,7 @@ from .vgg import CELL
 
 STROKE_AREA = 640 * 480  # a painting of this many pixels has strokes of the size that VGG's cells see
 LARGEST_AREA = 4 * STROKE_AREA  # bounds time and memory on any footage
+MOST_OVERSAMPLING = 1.5  # times a small frame's pixels: any more detail would be lost in scaling down
 WORTH_A_PASS = 1.8  # times the pixels of the pass before
 
 
@@ -41,7 +42,8 @@ def plan_passes(frame: Shape, painting: Shape, settings: LookSettings) -> Plan:
         return Pass(with_area(frame, area, CELL), area * enlarged, steps)
 
     frame_area = frame[0] * frame[1]
-    area = min(frame_area, min(frame_area, STROKE_AREA) / enlarged)
+    most = MOST_OVERSAMPLING * frame_area
+    area = min(most, min(most, STROKE_AREA) / enlarged)
     coarse = [at(area / 16, round(24 * settings.abstraction)), at(area / 4, 15 if final else 9)]
     # Far beyond the painting's own resolution there is no more detail to match.
     finest = min(frame_area, LARGEST_AREA, 2 * painting[0] * painting[1] / enlarged)

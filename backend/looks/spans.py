@@ -9,8 +9,9 @@ import numpy as np
 
 from .tracking import Frame, Link, Share, chained, steps_between, stretch, unmoved
 
-NEW_SHARE = 0.3  # of the view that is new or stretched calls for a keyframe
+NEW_SHARE = 0.27  # of the view that is new or stretched calls for a keyframe
 UNSEEN_SHARE = 0.03  # of a frame that neither end of its span sees makes it a keyframe
+BRIEF_SHARE = 0.7  # both shares grow by this over a span's frames: a flaw that is over at once is not worth the time
 LONGEST_SPAN = 36  # bounds memory
 FRESH, SPOILT = 0.5, 1.0  # stretch, in doublings
 
@@ -67,14 +68,14 @@ def next_span(first: Frame, waiting: list[Step], steps: Iterator[Step]) -> Span 
             waiting.append(step)
         link = chained(waiting[index].frame, waiting[index].back, link)
         to_first.append(reach(link))
-        if 1 - to_first[-1].fit.mean() > NEW_SHARE:
+        if 1 - to_first[-1].fit.mean() > NEW_SHARE + BRIEF_SHARE / len(to_first):
             break
     while to_first:
         span = closed_span(first, waiting[: len(to_first)], to_first)
         unseen = [unseen_share(frame) for frame in span.between]
-        if max(unseen, default=0) <= UNSEEN_SHARE:
+        if max(unseen, default=0) <= UNSEEN_SHARE + BRIEF_SHARE / len(to_first):
             return span
-        del to_first[int(np.argmax(unseen)) + 1 :]
+        del to_first[max(int(np.argmax(unseen)), len(unseen) // 2) + 1 :]
     return None
 
 

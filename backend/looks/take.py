@@ -112,7 +112,7 @@ class TakePainter:
     def levelled(self, source: Picture, position: int) -> Picture:
         """The gain eases off towards white, where the footage is clipped and says nothing of its exposure."""
         gain = float(self.gains[position - self.take.start])
-        return (source * (gain + (1 - gain) * source**4)).clamp(max=1)
+        return (source * (gain + (1 - gain) * source**8)).clamp(max=1)
 
     def small(self, source: Picture) -> Picture:
         return resized(source, with_area(self.shape, min(LIGHT_AREA, source[0].numel() / 4)), "bilinear")

@@ -21,6 +21,7 @@ Share = Float[np.ndarray, "height width"]  # from 0 to 1
 
 LEAST_SIDE = 32  # that optical flow works on
 SAME_DEPTH = 0.15  # solved depth agrees between distant frames only roughly
+SAME_GREY = 2.5  # levels
 STRETCH_BLUR = 3.0  # pixels
 CPU = torch.device("cpu")
 
@@ -62,17 +63,29 @@ def unmoved(frame: Frame) -> Link:
 
 
 def steps_between(one: Frame, other: Frame) -> tuple[Link, Link]:
-    """Both ways between consecutive frames. A pixel is found where there and back agree."""
+    """Both ways between consecutive frames. A pixel is found where there and back agree, or where it looks the same."""
     there, back = step(one, other), step(other, one)
-    return Link(there, agreement(there, back)), Link(back, agreement(back, there))
+
+    def link(shift: Flow, opposite: Flow, frame: Frame, target: Frame) -> Link:
+        miss = length(shift + pulled(opposite, shift)) / (1 + 0.03 * length(shift))
+        doubt = np.minimum(miss, misfit(shift, frame, target, 5) / SAME_GREY)
+        return Link(shift, (2 - doubt).clip(0, 1) * lands(shift))
+
+    return link(there, back, one, other), link(back, there, other, one)
 
 
 def step(frame: Frame, target: Frame) -> Flow:
-    shift = rigid_shift(frame, target)[0]
-    if frame.moving.any():
-        share = cv2.blur(frame.moving.astype(np.float32), (5, 5))[..., None]
-        shift += share * (optical_flow(frame.grey, target.grey) - shift)
-    return corrected(shift, frame, target)
+    """Moving things go by flow alone, and so does whatever flow explains clearly better: no mask is perfect."""
+    rigid, plain = corrected(rigid_shift(frame, target)[0], frame, target), optical_flow(frame.grey, target.grey)
+    advantage = misfit(rigid, frame, target, 15) / (misfit(plain, frame, target, 15) + SAME_GREY / 2)
+    by_flow = np.maximum((2 * advantage - 2).clip(0, 1), frame.moving)
+    return rigid + cv2.blur(by_flow, (11, 11))[..., None] * (plain - rigid)
+
+
+def misfit(shift: Flow, frame: Frame, target: Frame, window: int) -> Share:
+    """The mean difference in grey levels, over a window, that the shift leaves."""
+    difference = cv2.absdiff(frame.grey, pulled(target.grey, shift)) * lands(shift)
+    return cv2.blur(difference.astype(np.float32), (window, window))
 
 
 def rigid_shift(frame: Frame, target: Frame) -> tuple[Flow, Depth]:
@@ -101,17 +114,14 @@ def length(shift: Flow) -> Share:
     return cv2.magnitude(*cv2.split(shift))
 
 
-def agreement(there: Flow, back: Flow) -> Share:
-    tolerance = 1 + 0.03 * length(there)
-    return (2 - length(there + pulled(back, there)) / tolerance).clip(0, 1) * lands(there)
-
-
 def chained(frame: Frame, first: Link, then: Link) -> Link:
     """From the frame through `first` to its neighbour, and on from there."""
     shift = first.shift + pulled(then.shift, first.shift)
     # Just uncovered pixels would copy the edge that uncovered them, again and again, and leave a streak.
     shift = mirror_background(torch.from_numpy(shift), torch.from_numpy(frame.depth * (first.found > 0))).numpy()
-    return Link(shift, np.minimum(first.found, pulled(then.found, first.shift)))
+    found = np.minimum(first.found, pulled(then.found, first.shift))
+    # Lost paint is evened out a little at each step, so that it stays whole strokes rather than shreds.
+    return Link(shift + (1 - found)[..., None] * (cv2.blur(shift, (21, 21)) - shift), found)
 
 
 def revisited(frame: Frame, earlier: Frame) -> Link:

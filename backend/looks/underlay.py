@@ -38,10 +38,10 @@ class Gathering:
         differs = resized(unlikeness(change), shape, "bilinear")
         # Strokes on a keyframe's rim were laid blind to what is beyond it, and would be a seam in mid-view.
         strayed = (fetched(self.rim, link.shift, shape, "bilinear") - self.rim).clamp(min=0)
-        usable = blurred(as_layer(reach(link).fit, self.kept) * ramp(differs, 1.0, 0.7) * (1 - strayed), 3)
+        usable = blurred(as_layer(reach(link).fit, self.kept) * ramp(differs, 0.7, 0.3) * (1 - strayed), 3)
         added = ramp(usable, 0.2, 0.6) * (1 - self.kept)
         strain = stretch(link.shift) + RESAMPLING_WEAR * length(link.shift).clip(max=1)
-        wear = fetched(key.wear, link.shift, shape, "bilinear") + as_layer(strain, added) + differs
+        wear = fetched(key.wear, link.shift, shape, "bilinear") + as_layer(strain, added) + 2 * differs
         self.kept = self.kept + added
         share = added / self.kept.clamp(min=1e-6)
         self.wear = self.wear.lerp(wear, share)

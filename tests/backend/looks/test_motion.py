@@ -12,7 +12,7 @@ from stereopaint.looks.spans import LONGEST_SPAN, spans, steps_along
 from stereopaint.looks.tracking import read_frame
 from stereopaint.shot.cameras import write_cameras
 from stereopaint.shot.folder import open_shot
-from stereopaint.shot.images import read_depth, read_mask, write_depth
+from stereopaint.shot.images import read_colour, read_depth, read_mask, write_colour, write_depth
 
 
 def panning(degrees):
@@ -76,14 +76,22 @@ def test_a_place_looks_the_same_when_the_camera_returns(make_shot, scene, paint)
 def test_keyframes_follow_the_share_of_the_view_that_is_new(make_shot, scene):
     slow, fast = (keyframes(make_shot(scene, panning(np.arange(10) * speed), "pan")) for speed in (1, 7))
     assert slow == [0, 9]
-    assert np.diff(fast).max() == 3  # 21 of the view's 61 degrees
+    assert np.diff(fast).max() == 4  # 28 of the view's 61 degrees
 
 
 def test_a_glance_aside_gets_its_own_keyframe(make_shot, scene):
-    assert keyframes(make_shot(scene, panning([0, 3, 6, 9, 6, 3, 0]), "pan")) == [0, 3, 6]
+    assert keyframes(make_shot(scene, panning(10 - np.abs(np.arange(-10, 11))), "pan")) == [0, 10, 20]
 
 
 def test_a_still_picture_stays_still(make_shot, scene, paint):
     shot = make_shot(scene, panning([0] * (LONGEST_SPAN + 3)).resized(64, 48), "tripod")
     frames = np.array(paint(shot, quality="draft"), int)
     assert np.abs(frames - frames[0]).max() == pytest.approx(0, abs=1)
+
+
+def test_automatic_exposure_does_not_change_a_surfaces_colour(make_shot, scene, paint):
+    shot = make_shot(scene, panning([0] * 7), "tripod")
+    for position, exposure in enumerate(np.linspace(0.6, 0.9, 7)):
+        write_colour(shot.colour_file(position), np.uint8(exposure * read_colour(shot.colour_file(position))))
+    brightness = np.mean(paint(shot, quality="draft"), (1, 2, 3))
+    assert np.ptp(brightness) < 0.06 * brightness.mean()

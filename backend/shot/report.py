@@ -58,7 +58,7 @@ class Report:
 def describe_take(take: TakeReport) -> str:
     short, long = (round(lens) for lens in take.lens)
     lens = f"{short} mm lens" if short == long else f"{short}-{long} mm zoom"
-    if take.distortion:
+    if round(take.distortion, 2):
         lens += f", distortion {take.distortion:+.2f}"
     motion = MOTION_NAMES[take.motion]
     return f"Frames {take.first}-{take.last}: {motion}; {lens}; {take.error:.2f} px error; {take.grade}"

@@ -18,7 +18,7 @@ from ..shot.report import Report, write_report
 from .cameras.solution import Solution
 from .depth.keyframes import choose_keyframes
 from .depth.landmarks import Survey
-from .depth.snippets import Stages
+from .depth.snippets import Plan, Stages, plan_for
 from .depth.take import read_keyframe, working_cameras, write_every_frame, write_keyframes
 from .grading import graded
 from .lens import Lens
@@ -39,12 +39,13 @@ def complete(
 ) -> None:
     """Adds the depth, the cameras, the report and the manifest to a shot that has its frames."""
     keyframes = [choose_keyframes(take.solution) for take in takes]
+    plan = plan_for(sum(map(len, keyframes)), prior, stages)
     with TemporaryDirectory(dir=shot.folder) as scratch:
         jobs = [
             DepthJob(shot, take, frames, Path(scratch, str(take.positions.start)))
             for take, frames in zip(takes, keyframes, strict=True)
         ]
-        solving = (frame for job in jobs for frame in job.solve_keyframes(prior, stages))
+        solving = (frame for job in jobs for frame in job.solve_keyframes(plan))
         list(counted(solving, "Solving depth", sum(map(len, keyframes)), tell))
         cameras, scales = zip(*(job.levelled() for job in jobs), strict=True)
         writing = (frame for job, scale in zip(jobs, scales, strict=True) for frame in job.write_frames(scale))
@@ -73,10 +74,10 @@ class DepthJob:
     keyframes: list[int]
     folder: Path
 
-    def solve_keyframes(self, prior: DepthPrior, stages: Stages) -> Iterator[int]:
+    def solve_keyframes(self, plan: Plan) -> Iterator[int]:
         self.folder.mkdir()
         survey = Survey(self.take.solution, working_cameras(self.take.cameras), self.take.lens)
-        return write_keyframes(self.shot, self.take.positions, survey, self.keyframes, prior, stages, self.folder)
+        return write_keyframes(self.shot, self.take.positions, survey, self.keyframes, plan, self.folder)
 
     def levelled(self) -> tuple[Cameras, float]:
         """The take's final cameras, and what they scale its depth by. Given cameras keep their coordinates."""

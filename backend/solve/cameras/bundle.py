@@ -67,7 +67,7 @@ def adjust(scene: Scene, seen: Sightings, free: Freedom, steps: int, tolerance: 
             damping = max(damping * 100, 1e-4)
         else:
             break
-        settled = step >= leaps and trial_cost > cost * (1 - 3e-4)
+        settled = step >= leaps and trial_cost > cost * (1 - 1e-4)
         part, miss, cost, damping = trial, trial_miss, trial_cost, max(damping / 10, 1e-9)
         if settled:
             break

@@ -127,7 +127,7 @@ def bent_if_better(plain: Model, seen: Sightings) -> Model:
     bent = fitted(plain.scene, seen, replace(plain.free, distortion=True))
     bend = bent.scene.distortion[0] * (seen.pixel**2).sum(1).max() / bent.scene.focal.mean() ** 2
     before, after = (robust_cost(misses(model.scene, seen)) for model in (plain, bent))
-    return bent if after < before * (1 - np.interp(abs(bend), [0.025, 0.08], [0.001, 0.2])) else plain
+    return bent if after <= before * (1 - np.interp(abs(bend), [0.025, 0.08], [0, 0.2])) else plain
 
 
 def finished(model: Model, seen: Sightings, image_of: Callable[[int], Prepared]) -> tuple[Model, Sightings]:

@@ -88,7 +88,7 @@ def aligned(relative: Plane, sky: Flags, landmarks: Landmarks, earlier: Plane | 
     usable = ~at(sky, landmarks.pixel) & (landmarks.disparity > 0)
     x = np.concatenate([at(relative, landmarks.pixel)[usable], grid[before > 0]])
     y = np.concatenate([landmarks.disparity[usable], before[before > 0]])
-    weight = np.concatenate([landmarks.weight[usable], np.full((before > 0).sum(), 20 / len(grid))])
+    weight = np.concatenate([landmarks.weight[usable], np.full((before > 0).sum(), 6 / len(grid))])
     if weight.sum() < 1e-3:
         line = np.array([1, USUAL_SHIFT]) * USUAL_DISPARITY / np.median(grid + USUAL_SHIFT)
     else:
@@ -104,11 +104,13 @@ def robust_line(x: np.ndarray, y: np.ndarray, weight: np.ndarray, grid: np.ndarr
     """Fits y by relative error, leaning a little towards the usual shift."""
     scale = np.quantile(y / (x + USUAL_SHIFT), 0.5, weights=weight, method="inverted_cdf")
     line, ends = scale * np.array([1, USUAL_SHIFT]), np.percentile(grid, [5, 95])
-    x, y, weight = np.append(x, ends), np.append(y, scale * (ends + USUAL_SHIFT)), np.append(weight, [0.3, 0.3])
+    x, y, weight = np.append(x, ends), np.append(y, scale * (ends + USUAL_SHIFT)), np.append(weight, [1, 1])
     terms = np.column_stack([x, np.ones(len(x))])
     for _ in range(6):
         size = (y + np.abs(terms @ line)) / 2 + 0.05 * scale
-        trust = weight / (1 + ((terms @ line - y) / size / 0.15) ** 2) / size**2
+        doubt = 1 + ((terms @ line - y) / size / 0.15) ** 2
+        doubt[-2:] = 1  # or a long chain of keyframes, each fitted to the last, would flatten out
+        trust = weight / doubt / size**2
         line = np.linalg.lstsq(terms * trust[:, None] ** 0.5, y * trust**0.5)[0]
     least_slope = 0.15 * scale
     return line if line[0] > least_slope else np.array([least_slope, np.median(y - least_slope * x)])

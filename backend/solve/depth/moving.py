@@ -12,10 +12,11 @@ from jaxtyping import Float
 from ...overlap import THREADS, mapped
 from .edges import smoothed
 from .keyframes import Flags, Keyframe, Plane
-from .pairs import Pair, product, texture
+from .pairs import Pair, Planes, product, texture
 
 DEPTH_DOUBT = 2.0  # the factor by which the prior may be wrong about something still
 STILL_WITHIN, MOVING_BEYOND = 0.7, 2.0  # pixels
+UNLIKE = 30.0  # grey levels
 RIDGE = 0.02
 RIM = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (7, 7))
 
@@ -24,9 +25,10 @@ Votes = Float[np.ndarray, "2 height width"]  # the weight of the votes for movin
 
 def votes(keyframe: Keyframe, pairs: list[Pair]) -> Votes:
     tally, sharpness = np.zeros((2, *keyframe.grey.shape), np.float32), texture(keyframe)
-    disparity = keyframe.prior
+    disparity, unlike = keyframe.prior, []
     for pair in pairs:
         landed, slope = pair.landing(disparity)
+        unlike.append(unlikeness(pair, landed))
         miss = pair.match - landed
         step = product(sharpness, slope, miss) / (product(sharpness, slope, slope) + 1e-12)
         miss -= slope * step.clip(disparity * (1 / DEPTH_DOUBT - 1), disparity * (DEPTH_DOUBT - 1))
@@ -34,7 +36,19 @@ def votes(keyframe: Keyframe, pairs: list[Pair]) -> Votes:
         weight = pair.valid * (sharpness[0] + sharpness[2]) / 2
         tally[0] += weight * ((distance - STILL_WITHIN) / (MOVING_BEYOND - STILL_WITHIN)).clip(0, 1)
         tally[1] += weight
+    if len(unlike) > 1:
+        # Too fast for the flow, and nowhere that the still world would put it. What is only hidden shows in some pair.
+        least, seen = np.min(unlike, 0), np.isfinite(unlike).sum(0)
+        tally += (least > UNLIKE) * (seen > 1) * (tally[1] < 0.3) * np.float32(0.7)
     return np.where(vouched_for(keyframe), np.array([0, 2], np.float32)[:, None, None], tally)
+
+
+def unlikeness(pair: Pair, landed: Planes) -> Plane:
+    """In grey levels, and infinite where the target does not see the place."""
+    there = cv2.remap(pair.target.grey.astype(np.float32), landed[0], landed[1], cv2.INTER_LINEAR, borderValue=np.nan)
+    unseen, difference = np.isnan(there), np.nan_to_num(there - pair.source.grey)
+    exposure = np.median(difference[::8, ::8])
+    return np.where(unseen, np.inf, np.abs(cv2.blur(difference, (5, 5)) - exposure))
 
 
 def vouched_for(keyframe: Keyframe) -> Flags:

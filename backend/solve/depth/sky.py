@@ -8,14 +8,15 @@ from .edges import extremes, variance
 from .keyframes import Flags, Plane, at
 from .landmarks import Landmarks
 
-SKY_BELOW = 0.015  # of the prior's near end
+SKY_BELOW, SPECK_BELOW = 0.03, 0.35  # of the prior's near end
 SAME_COLOUR = 22  # levels
 BUSY_VARIANCE = 3 * 12**2  # more than clouds have
 
 
 def find_sky(relative: Plane, colour: Colour, landmarks: Landmarks) -> Flags:
     """Where the prior sees nothing but distance, with its outline redrawn by colour."""
-    sky = relative < SKY_BELOW * np.percentile(relative[::4, ::4], 98)
+    relative = relative / (np.percentile(relative[::4, ::4], 98) + 1e-6)
+    sky = relative < SKY_BELOW
     core = cv2.erode(sky.view(np.uint8), np.ones((5, 5), np.uint8))
     if core.mean() < 0.002 or is_contradicted(core, landmarks):
         return np.zeros_like(sky)
@@ -26,7 +27,14 @@ def find_sky(relative: Plane, colour: Colour, landmarks: Landmarks) -> Flags:
     gaps = (difference < SAME_COLOUR) & (nearby[..., 3] > 1) & (relative < 0.65 * extremes(relative, 6)[1])
     foliage = (difference > 2 * SAME_COLOUR) & (variance(colour, 2) > BUSY_VARIANCE)
     sky = (sky | gaps) & ~foliage
-    return sky if sky.mean() < 0.98 else np.zeros_like(sky)
+    return without_specks(sky, relative) if sky.mean() < 0.98 else np.zeros_like(sky)
+
+
+def without_specks(sky: Flags, relative: Plane) -> Flags:
+    count, island = cv2.connectedComponents((~sky).view(np.uint8))
+    is_near = np.bincount(island[relative > SPECK_BELOW], minlength=count) > 0
+    is_large = np.bincount(island.ravel()) > 0.01 * sky.size
+    return sky | ~(is_near | is_large)[island]
 
 
 def is_contradicted(core: np.ndarray, landmarks: Landmarks) -> bool:

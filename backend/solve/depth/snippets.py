@@ -22,9 +22,8 @@ from .sky import find_sky
 
 SNIPPET = 20  # new keyframes
 LOOK_BACK = 3  # the widest gap in a pair; so many keyframes overlap on each side of a snippet
-MOST_STEPS, FEWEST_STEPS, STEPS_A_TAKE = 70, 35, 2400  # a long take has taught the network more already
+FIRST_STEPS = 70
 PRIOR_BATCH = 4
-MOST_TOKENS, FEWEST_TOKENS, TOKENS_A_TAKE = 1300, 300, 25_000
 EDGE_RADII = (3, 2)
 
 
@@ -36,14 +35,28 @@ class Stages:
     detail: bool = True
 
 
+@dataclass(frozen=True)
+class Plan:
+    prior: DepthPrior
+    stages: Stages
+    tokens: int
+    steps: int  # of each snippet after a take's first
+
+
+def plan_for(keyframes: int, prior: DepthPrior, stages: Stages) -> Plan:
+    """A long clip spends less on each keyframe: it has more parallax to go by, and has taught the network more."""
+    tokens = 1000 if keyframes == 1 else np.clip(18_000 // keyframes, 300, 600)
+    return Plan(prior, stages, int(tokens), int(np.clip(2000 // keyframes, 30, FIRST_STEPS)))
+
+
 def first_estimates(
-    survey: Survey, frames: list[int], colour_of: Callable[[int], Colour], prior: DepthPrior
+    survey: Survey, frames: list[int], colour_of: Callable[[int], Colour], plan: Plan
 ) -> Iterator[Keyframe]:
     cameras, earlier = survey.cameras, None
-    size, tokens = (cameras.width, cameras.height), int(np.clip(TOKENS_A_TAKE / len(frames), FEWEST_TOKENS, 600))
+    size = cameras.width, cameras.height
     batches = [frames[start : start + PRIOR_BATCH] for start in range(0, len(frames), PRIOR_BATCH)]
     for batch, colours in zip(batches, mapped(lambda batch: list(map(colour_of, batch)), batches), strict=True):
-        prediction = prior(torch.from_numpy(np.stack(colours)), MOST_TOKENS if len(frames) < 4 else tokens)
+        prediction = plan.prior(torch.from_numpy(np.stack(colours)), plan.tokens)
         for frame, colour, relative, features in zip(
             batch, colours, prediction.disparity.cpu().numpy(), prediction.features, strict=True
         ):
@@ -63,9 +76,7 @@ def partners(keyframe: Keyframe, earlier: list[Keyframe]) -> list[Keyframe]:
     return earlier[-1:]
 
 
-def solved_keyframes(
-    estimates: Iterator[Keyframe], count: int, has_parallax: bool, stages: Stages
-) -> Iterator[Keyframe]:
+def solved_keyframes(estimates: Iterator[Keyframe], count: int, has_parallax: bool, plan: Plan) -> Iterator[Keyframe]:
     window: list[Keyframe] = []
     pairs: list[Pair] = []
     unmatched, settled, network = [], 0, None
@@ -79,12 +90,12 @@ def solved_keyframes(
         outgoing = {own: [pair for pair in pairs if pair.source is own] for own in window}
         if pairs:
             mark_moving(outgoing, settled)
-        if pairs and stages.fit:
-            steps = int(np.clip(STEPS_A_TAKE / count, FEWEST_STEPS, MOST_STEPS)) if network else MOST_STEPS
+        if pairs and plan.stages.fit:
+            steps = plan.steps if network else FIRST_STEPS
             network = network or ClipNetwork(len(keyframe.features)).to(keyframe.features.device)
             fit_snippet(network, window, pairs, settled, steps)
         done = len(window) - (LOOK_BACK - 1 if remaining else 0)
-        if stages.detail:
+        if plan.stages.detail:
             finish(window[:done], settled, outgoing, has_parallax)
         yield from window[settled:done]
         window, settled, unmatched = window[done - LOOK_BACK :], LOOK_BACK, []

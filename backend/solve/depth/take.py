@@ -8,13 +8,12 @@ import cv2
 import numpy as np
 
 from ...overlap import THREADS, background, mapped
-from ...prior.model import DepthPrior
 from ...shot.cameras import Cameras
 from ...shot.folder import Shot, frame_file
 from ...shot.images import Colour, read_colour, write_depth, write_mask
 from .edges import snapped
 from .landmarks import Survey
-from .snippets import Stages, first_estimates, solved_keyframes
+from .snippets import Plan, first_estimates, solved_keyframes
 from .spread import Layer, spread
 
 WORKING_PIXELS = 320 * 240
@@ -28,10 +27,10 @@ def working_cameras(cameras: Cameras) -> Cameras:
 
 
 def write_keyframes(
-    shot: Shot, positions: range, survey: Survey, frames: list[int], prior: DepthPrior, stages: Stages, folder: Path
+    shot: Shot, positions: range, survey: Survey, frames: list[int], plan: Plan, folder: Path
 ) -> Iterator[int]:
-    estimates = first_estimates(survey, frames, lambda frame: read_colour(shot.colour_file(positions[frame])), prior)
-    for keyframe in solved_keyframes(estimates, len(frames), survey.solution.motion in ("travel", "given"), stages):
+    estimates = first_estimates(survey, frames, lambda frame: read_colour(shot.colour_file(positions[frame])), plan)
+    for keyframe in solved_keyframes(estimates, len(frames), survey.solution.motion in ("travel", "given"), plan):
         np.savez(frame_file(folder, keyframe.frame, ".npz"), disparity=keyframe.disparity, moving=keyframe.moving)
         yield keyframe.frame
 

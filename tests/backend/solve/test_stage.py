@@ -70,11 +70,13 @@ def test_the_sky_is_far(walk):
 
 
 def test_a_moving_thing_is_masked_and_in_front(walk):
-    shot, _, truth, moving = walk
+    shot, cameras, truth, moving = walk
     marked, depth = every(shot, read_mask, shot.moving_file), depths(shot)
     assert marked[moving].mean() > 0.8
     assert marked[~moving].mean() < 0.04
-    assert 0.6 < np.median((depth / truth)[moving]) / np.median(depth / truth) < 1.6
+    # Nothing tells the true distance of a ball in the air, but it hides what is behind it.
+    behind = np.stack([view.depth for view in make_scene().views(cameras)]) * np.median(depth / truth)
+    assert (depth < behind)[moving].mean() > 0.8
 
 
 def test_each_stage_improves_on_the_one_before(video_file, exact_shot, tmp_path):

@@ -12,9 +12,9 @@ GRADES: tuple[Grade, ...] = ("good", "fair", "poor")
 
 MOTION_NAMES: dict[Motion, str] = {
     "travel": "moving camera",
-    "pan": "pan, so depth is judged by eye",
-    "tripod": "tripod, so depth is judged by eye",
-    "photo": "single picture, so depth is judged by eye",
+    "pan": "pan, so depth is estimated from the picture",
+    "tripod": "tripod, so depth is estimated from the picture",
+    "photo": "photo, so depth is estimated from the picture",
     "given": "imported cameras",
 }
 

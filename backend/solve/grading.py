@@ -45,7 +45,7 @@ def graded(solution: Solution, numbers: np.ndarray, width: int) -> tuple[TakeRep
 
 def weak_frames(solution: Solution) -> dict[tuple[str, str], np.ndarray]:
     tracks = solution.tracks
-    if len(tracks) == 1:
+    if solution.motion == "photo":
         return {}
     agreeing = np.bincount(solution.still.view, minlength=len(tracks))
     lost = (tracks.survival < LOST_BELOW) & (np.arange(len(tracks)) > 0)

@@ -53,7 +53,7 @@ def footing(cameras: Cameras, thumbnails: list[Depth]) -> Footing:
     poses, depths = cameras.world_from_camera, np.stack(thumbnails)
     points, normals = surfaces(cameras.resized(depths.shape[2], depths.shape[1]), depths)
     up = along_surfaces(held_up(poses[:, :3, :3]), normals)
-    eye, typical = float(np.median(poses[:, :3, 3] @ up)), float(np.median(depths))
+    eye, typical = float(np.median(poses[:, :3, 3] @ up)), typical_depth(depths)
     drops = eye - points[normals @ up > np.cos(np.radians(20))] @ up
     drops = drops[(drops > 0) & (drops < 10 * typical)]
     # The floor is the lowest broad level: tables are above it, and stray points are few.
@@ -65,6 +65,11 @@ def footing(cameras: Cameras, thumbnails: list[Depth]) -> Footing:
     upright[:3, :3] = right, np.cross(up, right), up
     upright[:3, 3] = *(-upright[:2, :3] @ poses[0, :3, 3]), drop - eye
     return Footing(upright, float(np.clip(EYE_HEIGHT / drop * typical, *PLAUSIBLE_DEPTH)) / typical)
+
+
+def typical_depth(depths: np.ndarray) -> float:
+    """The median of all but the sky, which may fill most of the view."""
+    return float(np.median(depths[depths < 30 * np.percentile(depths, 3)]))
 
 
 def lowest_level(drops: np.ndarray) -> float:
@@ -80,7 +85,7 @@ def surfaces(cameras: Cameras, depths: Float[np.ndarray, "view height width"]) -
     local = unproject(torch.from_numpy(depths), torch.from_numpy(cameras.intrinsics)).numpy()
     normals = unit(np.cross(np.gradient(local, axis=1), np.gradient(local, axis=2)) + 1e-30)
     # Steps between surfaces and the sky's dome have normals too, but say nothing about the floor.
-    real = (np.abs(np.vecdot(normals, unit(local))) > 0.1) & (depths < 20 * np.median(depths))
+    real = (np.abs(np.vecdot(normals, unit(local))) > 0.1) & (depths < 20 * typical_depth(depths))
     turn, centre = cameras.world_from_camera[:, None, :3, :3].mT, cameras.world_from_camera[:, None, None, :3, 3]
     return (local @ turn + centre)[real], (normals @ turn)[real]
 

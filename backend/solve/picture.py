@@ -8,6 +8,7 @@ from ..geometry.pinhole import unproject
 from ..shot.folder import Shot
 from ..shot.images import Colour, read_colour, read_depth, read_mask
 from ..shot.report import Report
+from .levelling import typical_depth
 
 SIDE, SHOWN = 480, 4
 PAPER, PATH, WEAK, MOVING = (32, 32, 36), (255, 200, 60), (255, 60, 60), (80, 255, 120)
@@ -72,5 +73,5 @@ def cloud(shot: Shot, position: int, upright_from_camera: np.ndarray) -> tuple[n
     local = unproject(
         torch.from_numpy(depth), torch.from_numpy(shot.cameras.resized(*size).intrinsics[position])
     ).numpy()
-    near = depth <= 8 * np.median(depth)
+    near = depth <= 8 * typical_depth(depth)
     return local[near] @ upright_from_camera[:3, :3].T + upright_from_camera[:3, 3], colour[near]

@@ -60,3 +60,9 @@ def test_any_world_is_stood_on_its_floor(scene, seed, aim, roll, scale):
     np.testing.assert_allclose(levelled.world_from_camera[:, 2, :3], truth.world_from_camera[:, 2, :3], atol=0.03)
     assert levelled.world_from_camera[:, 2, 3] == pytest.approx([1.5] * 3, abs=0.05)
     assert np.linalg.norm(np.ptp(levelled.world_from_camera[:, :3, 3], axis=0)) == pytest.approx(1.0, rel=0.08)
+
+
+def test_a_view_that_is_mostly_sky_is_scaled_by_the_rest():
+    depth = np.full((36, 48), 700, np.float32)
+    depth[:, :12] = 7
+    assert footing(cameras_at([look_at()], 48, 36), [depth]).scale * 7 == pytest.approx(3)

@@ -176,3 +176,13 @@ def test_an_interrupted_solve_leaves_nothing(video_file, tmp_path):
     with pytest.raises(KeyboardInterrupt):
         solve(video_file, tmp_path / "shot", BUILTIN, CPU, interrupt)
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("kind", ["one frame", "one place", "blank"])
+def test_given_cameras_that_reveal_no_depth_are_not_called_good(kind, scene, tmp_path):
+    cameras = handheld_path(1 if kind == "one frame" else 4, 128, 96, travel=0 if kind == "one place" else 1)
+    frames = (view.colour * (kind != "blank") for view in scene.views(cameras))
+    options = {"name": kind, "rate": Fraction(24), "recipe": {}, "settings": BUILTIN, "device": CPU, "tell": ignore}
+    shot = solve_depth(frames, cameras, tmp_path / "shot", **options)
+    assert np.isfinite(depths(shot)).all()
+    assert shot.report.grade == "poor"

@@ -13,13 +13,13 @@ from .pictures import Layer, Picture, Shape, blurred, resized, shape_of, with_ar
 from .vgg import CELL, Vgg
 from .windows import windows
 
-CONTENT, KEPT_COLOURS = 6.0, 40.0  # weights of the error in colour over CONTENT_POOL pixels
-CONTENT_POOL = 4
+CONTENT, KEPT_COLOURS = 4.0, 40.0  # weights of the error in colour over CONTENT_POOL pixels
+CONTENT_POOL = 8
 OUTLINES, STRONG_OUTLINE = 0.06, 0.06  # the most contrast that an outline gains, and the contrast that earns it
 CONSISTENCY = 20.0
-WIPED = 0.3  # of worn paint before it is retouched, so that old outlines fade
+WIPED = 0.15  # of worn paint before it is retouched, so that old outlines fade
 GAMUT = 10.0
-RATES = (0.011, 0.002)  # higher rates leave grain
+RATES, COARSE_RATES = (0.011, 0.002), (0.017, 0.004)  # high rates make bold shapes, but grain at full size
 BETAS = (0.7, 0.95)
 PYRAMID_LEVELS = 4
 
@@ -51,7 +51,7 @@ class Brush:
         start = blank.lerp(under.paint, under.kept * (1 - WIPED * (1 - under.hold)))
         change = torch.zeros_like(start)
         for each in self.plan.passes:
-            hold = resized(under.kept if each in self.plan.coarse else under.hold, each.shape, "bilinear")
+            hold = resized(under.hold, each.shape, "bilinear")
             anchor = resized(start, each.shape)
             change = self.optimised(anchor + (1 - hold) * resized(change, each.shape), anchor, hold, each) - anchor
         return (start + change).clamp(0, 1)
@@ -77,7 +77,7 @@ class Brush:
         shapes = [[max(n >> level, 1) for n in each.shape] for level in range(PYRAMID_LEVELS)]
         pyramid = [first.new_zeros(3, *shape, requires_grad=True) for shape in shapes]
         adam = torch.optim.Adam(pyramid, betas=BETAS, eps=1e-10)
-        for rate in torch.linspace(*RATES, each.steps).tolist():
+        for rate in torch.linspace(*(COARSE_RATES if each in self.plan.coarse else RATES), each.steps).tolist():
             picture = first + free * collapsed(pyramid)
             error = picture - anchor
             loss = (

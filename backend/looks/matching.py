@@ -15,7 +15,7 @@ CANDIDATES = 4096
 POPULARITY_COST = 0.3  # of a candidate's best likeness, so that a few do not win everything
 MATCH_EVERY = 3  # steps
 CELLS_AT_ONCE = 512
-BOLDNESS, BOLDEST = 0.25, 1.5  # the weight of the pull on a cell's length, and the ratio to its match's where it ends
+BOLDNESS, BOLDEST = 0.3, 1.7  # the weight of the pull on a cell's length, and the ratio to its match's where it ends
 
 
 class Candidates:

@@ -21,7 +21,7 @@ class Pass:
 
 @dataclass(frozen=True)
 class Plan:
-    coarse: list[Pass]  # lay out the larger shapes, on new surface only
+    coarse: list[Pass]  # lay out the larger shapes
     strokes: Pass
     fine: list[Pass]  # add detail for frames that are larger than the strokes' pass
 

@@ -1,6 +1,6 @@
 """Paints and renders the reference pairs through the command line, and prints their figures and costs.
 
-    python benchmarks/paint.py DATA WORK [--only WORD] [--frames A-B]
+    python -m benchmarks.paint DATA WORK [--only WORD] [--frames A-B]
 
 DATA has the folders tracked, wild, styles and stereo. Shots are solved into WORK once, and painted on every run.
 Costs are in yardsticks a frame, by the wall clock, with the program's start included.
@@ -14,7 +14,8 @@ import time
 from pathlib import Path
 
 import numpy as np
-import score
+
+from . import score
 
 PAIRS = [
     ("tracked/kitchen-a/video.mp4", "van-gogh-starry-night"),

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import torch
 import torch.nn.functional as F
 
+from ..descent import Adam
 from ..settings import LookSettings
 from .forms import flatness, quilted_forms
 from .matching import Candidates, Matching
@@ -76,7 +77,7 @@ class Brush:
         style = Matching(self.vgg, self.candidates[each], first, areas)
         shapes = [[max(n >> level, 1) for n in each.shape] for level in range(PYRAMID_LEVELS)]
         pyramid = [first.new_zeros(3, *shape, requires_grad=True) for shape in shapes]
-        adam = torch.optim.Adam(pyramid, betas=BETAS, eps=1e-10)
+        adam = Adam(pyramid, BETAS, eps=1e-10)
         for rate in torch.linspace(*(COARSE_RATES if each in self.plan.coarse else RATES), each.steps).tolist():
             picture = first + free * collapsed(pyramid)
             error = picture - anchor
@@ -86,10 +87,7 @@ class Brush:
                 + CONSISTENCY * (hold * error.square()).mean()
                 + GAMUT * (picture - picture.clamp(0, 1)).square().mean()
             )
-            adam.zero_grad()
-            loss.backward()
-            adam.param_groups[0]["lr"] = rate
-            adam.step()
+            adam.step(loss, rate)
         return first + free * collapsed(pyramid).detach()
 
 

@@ -51,9 +51,13 @@ class Vgg:
         return torch.cat(taps, -1)[rim:-rim, rim:-rim]
 
 
+def cache_file() -> Path:
+    return cached_assets_path("stereopaint", "vgg16") / "relu3_1.safetensors"
+
+
 def convolutions_file(tell: Listener) -> Path:
     """The 2 MB that are used of the model's 553, fetched once."""
-    path = cached_assets_path("stereopaint", "vgg16") / "relu3_1.safetensors"
+    path = cache_file()
     if not path.exists():
         names = [f"features.{index}.{part}" for index in CONVOLUTIONS for part in ("weight", "bias")]
         header_end = 8 + int.from_bytes(fetch(0, 8), "little")

@@ -2,15 +2,17 @@
 
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 from ..errors import UserError
 from ..shot.folder import LONGEST_NAME, SOURCE, Shot, as_look_name
 
 
-def look_name(shot: Shot, painting: Path, fingerprint: str, name: str, overwrite: bool) -> str:
-    """A look may be replaced by another from the same painting. Replacing any other takes a name and `overwrite`."""
+def look_name(shot: Shot, painting: Path, recipe: dict[str, Any], name: str, overwrite: bool) -> str:
+    """Without a name, no look is replaced. A name replaces a look of the same painting or, with `overwrite`, any."""
     folders = {path.name.casefold(): path.name for path in shot.look_folder(SOURCE).parent.iterdir()}
-    ours = {look.name for look in shot.looks() if look.recipe.get("painting") == fingerprint}
+    keys = ["painting"] if name else recipe
+    ours = {look.name for look in shot.looks() if all(look.recipe.get(key) == recipe[key] for key in keys)}
 
     def spelled(name: str) -> str:
         return name if name in ours else folders.get(name.casefold(), name)

@@ -34,7 +34,7 @@ def stylize(
     """Paints a look, unless the shot has this very one, and makes it the newest. Returns its name."""
     colour = shrunk(read_picture(painting), 2 * LARGEST_AREA)
     recipe = {"painting": fingerprint(painting), "shot": digest(shot.manifest.recipe), **asdict(settings)}
-    name = look_name(shot, painting, recipe["painting"], name, overwrite)
+    name = look_name(shot, painting, recipe, name, overwrite)
     folder = shot.look_folder(name)
     if not overwrite and any(look.name == name and look.recipe == recipe for look in shot.looks()):
         tell(Event("note", f"The look {name!r} is already painted."))

@@ -45,8 +45,8 @@ class Linearised:
 def adjust(scene: Scene, seen: Sightings, free: Freedom, steps: int, tolerance: float = 1.0, leaps: int = 0) -> None:
     """Improves the scene in place. Misses well beyond the tolerance, in pixels, count as outliers.
 
-    The first `leaps` steps are taken even if they cost more. Bending a long path to close a loop looks worse before
-    it looks better, and a cautious search would never start.
+    The first `leaps` steps are taken even if they cost more. Closing a loop, or trading focal length for depth, looks
+    worse before it looks better, and a cautious search would only creep. The best state met is the one kept.
     """
     if not len(seen):
         return
@@ -56,10 +56,11 @@ def adjust(scene: Scene, seen: Sightings, free: Freedom, steps: int, tolerance: 
     columns, damping = columns_of(views, free), 1e-7
     miss = misses(part, seen)
     cost = robust_cost(miss, tolerance) + guess_cost(part, free.pull / tolerance)
+    best, least = part, cost
     for step in range(steps):
         linear = linearise(part, seen, miss, tolerance, free.travel)
         for _ in range(4):
-            trial = stepped(part, *solve_step(linear, part, seen, columns, free, damping))
+            trial = kept_in_front(stepped(part, *solve_step(linear, part, seen, columns, free, damping)), part, seen)
             trial_miss = misses(trial, seen)
             trial_cost = robust_cost(trial_miss, tolerance) + guess_cost(trial, free.pull / tolerance)
             if trial_cost < cost or step < leaps:
@@ -69,9 +70,18 @@ def adjust(scene: Scene, seen: Sightings, free: Freedom, steps: int, tolerance: 
             break
         settled = step >= leaps and trial_cost > cost * (1 - 1e-4)
         part, miss, cost, damping = trial, trial_miss, trial_cost, max(damping / 10, 1e-9)
+        if cost < least:
+            best, least = part, cost
         if settled:
             break
-    scene.update(views, points, part)
+    scene.update(views, points, best)
+
+
+def kept_in_front(trial: Scene, before: Scene, seen: Sightings) -> Scene:
+    """A point straight ahead of a moving camera has almost no parallax, and a step can throw it behind the camera."""
+    thrown = seen.track[in_camera(trial, seen)[:, 2] < 0.1]
+    trial.direction[thrown], trial.nearness[thrown] = before.direction[thrown], before.nearness[thrown]
+    return trial
 
 
 def robust_cost(miss: Float[np.ndarray, "sighting 2"], tolerance: float = 1.0) -> float:

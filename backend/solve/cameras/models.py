@@ -22,6 +22,7 @@ TRIPOD_TURN = np.radians(0.5)
 REVEALING_TURN = np.radians(3)  # a still camera that turns less is explained by any lens
 PLAUSIBLE_FOCAL = (0.3, 12.0)  # times the first guess
 LEAST_ZOOM = 1.05
+SLIGHT_BEND = 0.025  # how far the corners are displaced, as a share of their radius
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,7 @@ def still_model(seen: Sightings, trial: Sightings, views: int, focal: float, fre
 
 def fitted(scene: Scene, seen: Sightings, free: Freedom, steps: int = 6) -> Model:
     scene = scene.copy()
-    adjust(scene, seen, free, steps)
+    adjust(scene, seen, free, steps, leaps=3 if free.travel else 0)
     return Model(scene, free)
 
 
@@ -127,7 +128,9 @@ def bent_if_better(plain: Model, seen: Sightings) -> Model:
     bent = fitted(plain.scene, seen, replace(plain.free, distortion=True))
     bend = bent.scene.distortion[0] * (seen.pixel**2).sum(1).max() / bent.scene.focal.mean() ** 2
     before, after = (robust_cost(misses(model.scene, seen)) for model in (plain, bent))
-    return bent if after <= before * (1 - np.interp(abs(bend), [0.025, 0.08], [0, 0.2])) else plain
+    if abs(bend) > SLIGHT_BEND and typical_error(bent, seen, 70) > 1.5:  # too much is moving to tell
+        return plain
+    return bent if after <= before * (1 - np.interp(abs(bend), [SLIGHT_BEND, 0.08], [0, 0.2])) else plain
 
 
 def finished(model: Model, seen: Sightings, image_of: Callable[[int], Prepared]) -> tuple[Model, Sightings]:
@@ -137,7 +140,9 @@ def finished(model: Model, seen: Sightings, image_of: Callable[[int], Prepared])
     working = thinned(rigid(scene, seen), max(FINAL_SIGHTINGS, FINAL_SIGHTINGS_A_VIEW * len(scene.focal)))
     if free.travel and len(working):
         scene, working = with_loops_closed(scene, working, free, image_of)
-    adjust(scene, working, free, 7)
+    if len(working):
+        # Judged against this footage's own noise: in crisp footage, tracks that slide a pixel would bias the lens.
+        adjust(scene, working, free, 9, float(np.clip(1.5 * np.median(errors(scene, working)), 0.15, 1.0)), leaps=6)
     fit_points(scene, seen[~np.isin(seen.track, working.track)], free.travel)
     return Model(scene, free), rigid(scene, seen)
 

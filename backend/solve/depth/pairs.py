@@ -46,7 +46,7 @@ def epipolar_geometry(source: Keyframe, target: Keyframe, grid: Planes) -> tuple
 
 
 def matched_both_ways(a: Keyframe, b: Keyframe) -> list[Pair]:
-    grid = planes(pixel_grid(*a.grey.shape, torch.device("cpu")).numpy())
+    grid = planes(pixel_grid(a.grey.shape[0], a.grey.shape[1], torch.device("cpu")).numpy())
     ways = [(a, b), (b, a)]
     lines = [epipolar_geometry(source, target, grid) for source, target in ways]
     flows = [guided_flow(grid, *way, *line) for way, line in zip(ways, lines, strict=True)]

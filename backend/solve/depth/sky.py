@@ -34,7 +34,7 @@ def without_specks(sky: Flags, relative: Plane) -> Flags:
     count, island = cv2.connectedComponents((~sky).view(np.uint8))
     is_near = np.bincount(island[relative > SPECK_BELOW], minlength=count) > 0
     is_large = np.bincount(island.ravel()) > 0.01 * sky.size
-    return sky | ~(is_near | is_large)[island]
+    return sky | ~(is_near | is_large)[island.astype(int)]
 
 
 def is_contradicted(core: np.ndarray, landmarks: Landmarks) -> bool:

@@ -34,6 +34,15 @@ def test_a_look_is_named_after_its_painting_and_never_replaces_another_paintings
     assert photo.colour_file(0, "swirls").read_bytes() != before
 
 
+def test_other_settings_replace_a_look_only_by_name(photo, painting_file):
+    before = photo.colour_file(0, look_of(photo, painting_file)).read_bytes()
+    reseeded = LookSettings(quality="draft", seed=1)
+    assert stylize(photo, painting_file, reseeded, torch.device("cpu"), ignore) == "swirls-2"
+    assert photo.colour_file(0, "swirls").read_bytes() == before
+    assert stylize(photo, painting_file, reseeded, torch.device("cpu"), ignore, "swirls") == "swirls"
+    assert photo.colour_file(0, "swirls").read_bytes() != before
+
+
 def test_an_unchanged_look_is_skipped_and_becomes_the_newest(photo, painting_file, namesake):
     look_of(photo, painting_file)
     look_of(photo, namesake)

@@ -102,3 +102,13 @@ def test_skew_is_speed_times_height_in_the_frame():
     pixel = np.array([[0, 25], [3, 25], [6, 25], [50, 50]], np.float32)
     seen = Sightings(np.array([0, 1, 2, 2]), np.array([0, 0, 0, 1]), pixel, np.zeros((4, 2, 2)), pixel * 0)
     assert with_skew(seen, 100).skew.tolist() == [[0.75, 0], [0.75, 0], [0.75, 0], [0, 0]]
+
+
+@settings(max_examples=10)
+@given(st.integers(0, 999))
+def test_leaps_never_leave_the_scene_worse(seed):
+    truth, seen = exact_problem(seed)
+    scene = nudged(truth, seed, 0.1)
+    before = robust_cost(misses(scene, seen))
+    adjust(scene, seen, EVERYTHING, 2, leaps=2)
+    assert robust_cost(misses(scene, seen)) <= before + 1e-6

@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 from .bundle import Freedom, adjust, robust_cost
 from .loops import including, revisits
 from .scene import Scene, empty_scene, errors, misses, rigid
-from .seeding import best_span, seeded
+from .seeding import best_span, from_two_views, seeded
 from .tracker import Prepared
 from .tracks import Sightings, repeated, thinned
 from .travel import extend, fit_points
@@ -22,6 +22,7 @@ TRIPOD_TURN = np.radians(0.5)
 REVEALING_TURN = np.radians(3)  # a still camera that turns less is explained by any lens
 PLAUSIBLE_FOCAL = (0.3, 12.0)  # times the first guess
 LEAST_ZOOM = 1.05
+LONGEST_FRESH_START = 80  # keyframes; a guess for a whole take at once holds only while its tracks last
 SLIGHT_BEND = 0.025  # how far the corners are displaced, as a share of their radius
 
 
@@ -44,7 +45,7 @@ def best_model(seen: Sightings, views: int, focal: float, is_known: bool, step_d
     fit_points(scene, trial, True)
     travelling = bent_if_better(with_plausible_lens(fitted(scene, trial, free), trial, focal), trial)
     if not is_known:
-        travelling = zoom_if_better(travelling, with_free_zoom(travelling, trial), trial)
+        travelling = zoom_if_better(travelling, travelling_zoom(travelling, trial, focal), trial)
     return travelling if still is None or shows_parallax(travelling, still, trial) else still
 
 
@@ -108,14 +109,19 @@ def with_plausible_lens(model: Model, seen: Sightings, focal: float) -> Model:
     return fitted(scene, seen, replace(model.free, focal="fixed"), 12)
 
 
-def with_free_zoom(model: Model, seen: Sightings) -> Model:
-    """A fixed lens has explained any zoom as a move forward, which is a long way from the truth."""
-    scene, free = model.scene.copy(), replace(model.free, focal="each")
-    for _ in range(3):
-        adjust(scene, seen, free, 4, 3.0, leaps=2)
-        if typical_error(Model(scene, free), seen) > 0.9 * typical_error(model, seen):
-            break
-    return Model(scene, free)
+def travelling_zoom(fixed: Model, seen: Sightings, focal: float) -> Model:
+    """A fixed lens has explained any zoom as a move forward, which is far from the truth. So a fresh start is tried."""
+    views, free = range(len(fixed.scene.focal)), replace(fixed.free, focal="each")
+    starts = [Model(fixed.scene, free)]
+    if len(views) <= LONGEST_FRESH_START:
+        fresh = empty_scene(len(views), len(fixed.scene.nearness), focal)
+        fresh.focal = chained(seen, len(views), focal, zooms=True).focal
+        if np.ptp(np.log(fresh.focal)) > np.log(LEAST_ZOOM):
+            fresh = from_two_views(fresh, seen, views, min(len(views) // 2, 8))
+            adjust(fresh, seen, Freedom(focal="each"), 6)
+            starts.append(Model(fresh, replace(free, distortion=False)))
+    best = min(starts, key=lambda start: typical_error(start, seen))
+    return fitted(best.scene, seen, best.free)
 
 
 def zoom_if_better(fixed: Model, zoomed: Model, seen: Sightings) -> Model:
@@ -123,14 +129,18 @@ def zoom_if_better(fixed: Model, zoomed: Model, seen: Sightings) -> Model:
     return zoomed if reach > LEAST_ZOOM and typical_error(zoomed, seen) < 0.7 * typical_error(fixed, seen) else fixed
 
 
+def bend_of(scene: Scene, seen: Sightings) -> float:
+    return float(abs(scene.distortion[0]) * (seen.pixel**2).sum(1).max() / scene.focal.mean() ** 2)
+
+
 def bent_if_better(plain: Model, seen: Sightings) -> Model:
     """The more a lens is said to bend, the more it must explain."""
     bent = fitted(plain.scene, seen, replace(plain.free, distortion=True))
-    bend = bent.scene.distortion[0] * (seen.pixel**2).sum(1).max() / bent.scene.focal.mean() ** 2
+    bend = bend_of(bent.scene, seen)
     before, after = (robust_cost(misses(model.scene, seen)) for model in (plain, bent))
-    if abs(bend) > SLIGHT_BEND and typical_error(bent, seen, 70) > 1.5:  # too much is moving to tell
+    if bend > SLIGHT_BEND and typical_error(bent, seen, 70) > 1.5:  # too much is moving to tell
         return plain
-    return bent if after <= before * (1 - np.interp(abs(bend), [SLIGHT_BEND, 0.08], [0, 0.2])) else plain
+    return bent if after <= before * (1 - np.interp(bend, [SLIGHT_BEND, 0.08], [0, 0.2])) else plain
 
 
 def finished(model: Model, seen: Sightings, image_of: Callable[[int], Prepared]) -> tuple[Model, Sightings]:
@@ -141,10 +151,17 @@ def finished(model: Model, seen: Sightings, image_of: Callable[[int], Prepared])
     if free.travel and len(working):
         scene, working = with_loops_closed(scene, working, free, image_of)
     if len(working):
-        # Judged against this footage's own noise: in crisp footage, tracks that slide a pixel would bias the lens.
-        adjust(scene, working, free, 9, float(np.clip(1.5 * np.median(errors(scene, working)), 0.15, 1.0)), leaps=6)
+        scene = polished(scene, working, free)
     fit_points(scene, seen[~np.isin(seen.track, working.track)], free.travel)
     return Model(scene, free), rigid(scene, seen)
+
+
+def polished(start: Scene, seen: Sightings, free: Freedom) -> Scene:
+    # Judged against this footage's own noise: in crisp footage, tracks that slide a pixel would bias the lens.
+    scene, tolerance = start.copy(), float(np.clip(1.5 * np.median(errors(start, seen)), 0.15, 1.0))
+    adjust(scene, seen, free, 9, tolerance, leaps=6)
+    is_unearned = free.distortion and bend_of(scene, seen) > 2 * max(bend_of(start, seen), SLIGHT_BEND)
+    return polished(start, seen, replace(free, distortion=False)) if is_unearned else scene
 
 
 def with_loops_closed(

@@ -90,6 +90,7 @@ def test_only_unexpected_errors_have_a_traceback(capsys):
 @pytest.mark.parametrize("how", ["stdin", *[signal.SIGINT, signal.SIGTERM] * (os.name != "nt")])
 def test_a_stopped_job_cleans_up(tmp_path, how):
     command = [*STEREOPAINT, "demo", tmp_path, "--json", "--stop-with-stdin"]
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a run in the background would pass on "ignore"
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as job:
         next(line for line in job.stdout if json.loads(line)["done"] == 2)
         job.stdin.close() if how == "stdin" else job.send_signal(how)

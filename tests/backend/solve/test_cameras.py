@@ -123,9 +123,10 @@ def test_a_tripod_stays_locked_while_something_moves():
     assert np.ptp(cameras.world_from_camera, axis=0).max() == 0
 
 
+@pytest.mark.parametrize("lenses", [(0.8, 1.25), (1.3, 0.8)])
 @pytest.mark.parametrize("motion", ["tripod", "pan", "travel"])
-def test_a_zoom_gets_a_focal_length_for_each_frame(scene, motion):
-    focal = np.geomspace(0.8, 1.25, 20)
+def test_a_zoom_gets_a_focal_length_for_each_frame(scene, motion, lenses):
+    focal = np.geomspace(*lenses, 20)
     truth = handheld_path(20, *SIZE, 2.0, focal) if motion == "travel" else panning(20, motion == "pan", focal)
     solution, _, cameras = solved(filmed(scene, truth))
     assert solution.motion == motion

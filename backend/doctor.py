@@ -55,15 +55,11 @@ def device_findings(name: str) -> Iterator[str]:
 
 
 def weights_findings() -> Iterator[str]:
-    from huggingface_hub import try_to_load_from_cache
-
     from .looks.vgg import REPOSITORY, cache_file
     from .prior.model import BUILTIN_BACKBONE, HUB_MODEL
-    from .weights import WEIGHTS_FILE
+    from .weights import cached_weights
 
-    present = {
-        name: isinstance(try_to_load_from_cache(name, WEIGHTS_FILE), str) for name in (HUB_MODEL, BUILTIN_BACKBONE)
-    }
+    present = {name: cached_weights(name) is not None for name in (HUB_MODEL, BUILTIN_BACKBONE)}
     present[REPOSITORY] = cache_file().exists()
     for name, is_present in present.items():
         yield f"Weights {name}: {'present' if is_present else 'not downloaded yet'}"

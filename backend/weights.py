@@ -10,11 +10,15 @@ from .events import Event, Listener
 WEIGHTS_FILE = "model.safetensors"
 
 
+def cached_weights(repository: str) -> Path | None:
+    cached = try_to_load_from_cache(repository, WEIGHTS_FILE)
+    return Path(cached) if isinstance(cached, str) else None
+
+
 def hub_weights(repository: str, tell: Listener) -> Path:
     """The repository's weights file. Once it is in the hub's cache, the network is not asked again."""
-    cached = try_to_load_from_cache(repository, WEIGHTS_FILE)
-    if isinstance(cached, str):
-        return Path(cached)
+    if cached := cached_weights(repository):
+        return cached
     stage = f"Downloading {repository}"
     tell(Event("progress", stage))
     try:

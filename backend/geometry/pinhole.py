@@ -1,5 +1,6 @@
 """Projection between pixels and points. Axes are x right, y down, z forward; pixel centres are whole numbers."""
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from jaxtyping import Bool, Float
@@ -15,6 +16,11 @@ NEAREST_DEPTH = 1e-6
 def pixel_grid(height: int, width: int, device: torch.device) -> Float[Tensor, "height width 2"]:
     columns, rows = (torch.arange(n, dtype=torch.float32, device=device) for n in (width, height))
     return torch.stack(torch.meshgrid(columns, rows, indexing="xy"), -1)
+
+
+def transform(world_from_target: np.ndarray, world_from_source: np.ndarray) -> Transform:
+    """target_from_source, worked out in float64, since imported cameras may be far from their origin."""
+    return torch.from_numpy(np.linalg.solve(world_from_target, world_from_source)).float()
 
 
 def intrinsic_matrix(intrinsics: Intrinsics) -> Float[Tensor, "*batch 3 3"]:

@@ -10,7 +10,7 @@ from jaxtyping import Float
 
 from ..geometry.fill import mirror_background
 from ..geometry.flow import Flow, Grey, optical_flow, pulled
-from ..geometry.pinhole import inside, pixel_grid, reproject
+from ..geometry.pinhole import inside, pixel_grid, reproject, transform
 from ..shot.folder import Shot
 from ..shot.images import Depth, Mask, read_colour, read_depth, read_mask
 from .passes import STROKE_AREA
@@ -90,9 +90,9 @@ def misfit(shift: Flow, frame: Frame, target: Frame, window: int) -> Share:
 
 def rigid_shift(frame: Frame, target: Frame) -> tuple[Flow, Depth]:
     """Where each pixel would be if nothing but the camera moved, and its depth there."""
-    target_from_frame = np.linalg.inv(target.world_from_camera) @ frame.world_from_camera
-    given = (frame.depth, frame.intrinsics, target.intrinsics, target_from_frame)
-    pixels, depth = reproject(*(torch.from_numpy(array).float() for array in given))
+    target_from_frame = transform(target.world_from_camera, frame.world_from_camera)
+    own_depth, ours, theirs = (torch.from_numpy(a).float() for a in (frame.depth, frame.intrinsics, target.intrinsics))
+    pixels, depth = reproject(own_depth, ours, theirs, target_from_frame)
     far_outside = 2 * max(frame.depth.shape)
     shift = (pixels - pixel_grid(*shape_of(depth), CPU)).clamp(-far_outside, far_outside)
     return shift.contiguous().numpy(), depth.numpy()

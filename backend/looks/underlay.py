@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 
-from ..geometry.pinhole import inside, reproject
+from ..geometry.pinhole import inside, reproject, transform
 from ..geometry.splat import spread
 from ..shot.cameras import Cameras
 from .brush import Underlay
@@ -64,9 +64,9 @@ def best_visits(frame: Frame, bare: Share, cameras: Cameras, keyframes: list[int
     """The few keyframes that have most of the frame's bare, still surface in view, and of equals the latest."""
     height, width = frame.depth.shape
     earlier = cameras.subset(keyframes[::-1]).resized(width, height)
-    earlier_from_frame = np.linalg.inv(earlier.world_from_camera) @ frame.world_from_camera
-    given = (frame.depth[::SPARSE, ::SPARSE], frame.intrinsics / SPARSE, earlier.intrinsics, earlier_from_frame)
-    pixels, depth = reproject(*(torch.from_numpy(array).float() for array in given))
+    given = frame.depth[::SPARSE, ::SPARSE], frame.intrinsics / SPARSE, earlier.intrinsics
+    own_depth, ours, theirs = (torch.from_numpy(array).float() for array in given)
+    pixels, depth = reproject(own_depth, ours, theirs, transform(earlier.world_from_camera, frame.world_from_camera))
     in_view = (inside(pixels, height, width) & (depth > 0)).numpy()
     wanted, chosen = (bare * ~frame.moving)[::SPARSE, ::SPARSE], []
     for _ in range(MOST_VISITS):

@@ -8,6 +8,7 @@ import torch
 from jaxtyping import Bool, Float, UInt8
 from torch import Tensor
 
+from ..geometry.pinhole import transform
 from ..geometry.splat import Plane, grown, spread
 from ..shot.cameras import Cameras
 from ..shot.folder import Shot
@@ -29,9 +30,7 @@ class Camera:
         return torch.tensor(self.intrinsics, dtype=torch.float32, device=device)
 
     def transform_from(self, other: "Camera", device: torch.device) -> Float[Tensor, "4 4"]:
-        """Composed in double precision, because imported worlds may be far from their origin."""
-        transform = np.linalg.inv(self.world_from_camera) @ other.world_from_camera
-        return torch.tensor(transform, dtype=torch.float32, device=device)
+        return transform(self.world_from_camera, other.world_from_camera).to(device)
 
     def eye(self, offset: float, convergence: float) -> "Camera":
         """Moved to the right by the offset, and shifted so that things at the convergence depth stay in place."""

@@ -152,27 +152,26 @@ def solve_step(
     used = (columns >= 0).any(0)
     by_view = linear.by_view[:, used]
     rows, blocks, gradient = view_blocks(by_view, linear.miss, seen, columns[:, used], damping)
-    point_step = np.zeros((len(scene.nearness), 3))
-    if free.points:
-        starts = np.flatnonzero(np.diff(seen.track, prepend=-1))
-        off_guess, slope = guess_misses(scene, free.pull)
-        # Without parallax, nearness is free. A little stiffness keeps it where it is.
-        stiffness = slope**2 + 0.02 / (scene.nearness + scene.guess + 1e-9) ** 2
-        whitening = point_whitening(linear.by_point, starts, stiffness, damping)
-        by_point = np.einsum("ijn,ajn->ain", whitening.take(seen.track, -1), linear.by_point)
-        point_gradient = np.add.reduceat(np.einsum("ain,an->in", by_point, linear.miss), starts, -1)
-        point_gradient += whitening[:, 2] * (off_guess * slope)
-        coupling = np.einsum("avn,ain->vin", by_view, by_point)
-        for views, points, dense in dense_couplings(coupling, seen, starts) if used.any() else ():
-            rows.append(columns[views][:, used].ravel())
-            blocks.append(-(dense @ dense.T))
-            gradient[views] -= (dense @ point_gradient[:, points].T.ravel()).reshape(len(views), -1)
     view_step = np.zeros(columns.shape)
+    if not free.points:
+        view_step[:, used] = solve_views(rows, blocks, gradient, columns[:, used])
+        return view_step, np.zeros((len(scene.nearness), 3))
+    starts = np.flatnonzero(np.diff(seen.track, prepend=-1))
+    off_guess, slope = guess_misses(scene, free.pull)
+    # Without parallax, nearness is free. A little stiffness keeps it where it is.
+    stiffness = slope**2 + 0.02 / (scene.nearness + scene.guess + 1e-9) ** 2
+    whitening = point_whitening(linear.by_point, starts, stiffness, damping)
+    by_point = np.einsum("ijn,ajn->ain", whitening.take(seen.track, -1), linear.by_point)
+    point_gradient = np.add.reduceat(np.einsum("ain,an->in", by_point, linear.miss), starts, -1)
+    point_gradient += whitening[:, 2] * (off_guess * slope)
+    coupling = np.einsum("avn,ain->vin", by_view, by_point)
+    for views, points, dense in dense_couplings(coupling, seen, starts) if used.any() else ():
+        rows.append(columns[views][:, used].ravel())
+        blocks.append(-(dense @ dense.T))
+        gradient[views] -= (dense @ point_gradient[:, points].T.ravel()).reshape(len(views), -1)
     view_step[:, used] = solve_views(rows, blocks, gradient, columns[:, used])
-    if free.points:
-        pushed = np.einsum("vin,vn->in", coupling, view_step[:, used].T.take(seen.view, -1))  # pyright: ignore[reportPossiblyUnboundVariable]
-        point_step = -np.einsum("ijp,ip->pj", whitening, point_gradient + np.add.reduceat(pushed, starts, -1))  # pyright: ignore[reportPossiblyUnboundVariable]
-    return view_step, point_step
+    pushed = np.einsum("vin,vn->in", coupling, view_step[:, used].T.take(seen.view, -1))
+    return view_step, -np.einsum("ijp,ip->pj", whitening, point_gradient + np.add.reduceat(pushed, starts, -1))
 
 
 def view_blocks(

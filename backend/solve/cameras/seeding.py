@@ -11,7 +11,7 @@ import numpy as np
 from .bundle import Freedom, adjust, robust_cost
 from .scene import Scene, misses, place, rays, unit
 from .tracks import Sightings, repeated, thinned
-from .travel import FEWEST_POINTS, add_view, fit_points, relative_pose, triangulate
+from .travel import FEWEST_POINTS, PULL, add_view, fit_points, relative_pose, triangulate
 from .turning import best_turn, chained
 
 SPANS = (3, 5, 9, 17, 33)  # keyframes
@@ -59,7 +59,7 @@ def from_two_views(scene: Scene, seen: Sightings, span: range, other: int) -> Sc
     first, (a, b) = seen.of(span.start), seen.shared(span.start, other)
     place(scene, first, 1.0)
     if len(a) >= FEWEST_POINTS:
-        pose, _ = relative_pose(scene, a, b)
+        pose = relative_pose(scene, a, b)
         scene.camera_from_world[other], scene.centre[other] = pose.R, pose.center()
         triangulate(scene, b)
         scene.centre[other] *= max(np.median(scene.nearness[b.track]), 1e-3)  # so that the usual nearness is 1
@@ -76,5 +76,5 @@ def from_least_turn(scene: Scene, seen: Sightings, span: range) -> Scene:
     first = seen[np.unique(seen.track, return_index=True)[1]]
     place(scene, first, 1 + 0.8 * first.pixel[:, 1] / np.abs(first.pixel[:, 1]).max(initial=1))
     adjust(scene, seen, Freedom(points=False), 3, 10.0)
-    adjust(scene, seen, Freedom(pull=0.3), 3, 4.0)
+    adjust(scene, seen, Freedom(pull=PULL), 3, 4.0)
     return scene

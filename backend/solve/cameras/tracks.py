@@ -22,11 +22,8 @@ class Sightings:
     def __getitem__(self, rows: np.ndarray | slice) -> "Sightings":
         return Sightings(*(getattr(self, field.name)[rows] for field in fields(self)))
 
-    def rows(self, start: int, stop: int) -> slice:
-        return slice(*np.searchsorted(self.view, [start, stop]))
-
     def between(self, start: int, stop: int) -> "Sightings":
-        return self[self.rows(start, stop)]
+        return self[slice(*np.searchsorted(self.view, [start, stop]))]
 
     def of(self, view: int) -> "Sightings":
         return self.between(view, view + 1)

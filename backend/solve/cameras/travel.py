@@ -47,15 +47,13 @@ def useful(seen: Sightings, views: range) -> Sightings:
     return repeated(seen[np.isin(seen.track, seen.between(views.start, views.stop).track)])
 
 
-def relative_pose(
-    scene: Scene, a: Sightings, b: Sightings, pixels: float = 1.5
-) -> tuple[poselib.CameraPose, np.ndarray]:
-    """b_from_a with a baseline of 1, and which pairs agree with it."""
-    options = RANSAC | {"max_epipolar_error": pixels / scene.focal[a.view[0]]}
-    pose, found = poselib.estimate_relative_pose(
+def relative_pose(scene: Scene, a: Sightings, b: Sightings) -> poselib.CameraPose:
+    """b_from_a, with a baseline of 1."""
+    options = RANSAC | {"max_epipolar_error": 1.5 / scene.focal[a.view[0]]}
+    pose, _ = poselib.estimate_relative_pose(
         rays(scene, a)[:, :2], rays(scene, b)[:, :2], UNIT_CAMERA, UNIT_CAMERA, options, POLISH
     )
-    return pose, np.array(found["inliers"], bool)
+    return pose
 
 
 def add_view(scene: Scene, nearby: Sightings, view: int, neighbour: int) -> None:

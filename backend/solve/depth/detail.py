@@ -3,10 +3,11 @@
 import numpy as np
 import torch
 
+from ...geometry.pinhole import transform
 from ...geometry.splat import splat_depth
 from .edges import smoothed
-from .keyframes import Keyframe, Plane, transform
-from .pairs import Pair, product, texture
+from .keyframes import Keyframe, Plane
+from .pairs import Pair, product
 
 FLOW_NOISE = 0.4  # pixels
 NETWORK_NOISE = 0.06  # relative depth
@@ -15,7 +16,7 @@ AGREEMENT = 0.15  # in log depth
 
 def triangulated(keyframe: Keyframe, pairs: list[Pair]) -> Plane:
     """Moves each pixel along its ray towards its matches, as far as they are surer than the network."""
-    disparity, sharpness = keyframe.disparity, texture(keyframe)
+    disparity, sharpness = keyframe.disparity, keyframe.sharpness
     evidence = np.zeros((2, *disparity.shape), np.float32)
     for pair in pairs:
         landed, slope = pair.landing(disparity)

@@ -11,7 +11,7 @@ from ...descent import Adam
 from .keyframes import Keyframe, at
 from .losses import Samples, flow_loss, geometric_loss, photometric_loss
 from .network import OWN_GRID, Atlas, ClipNetwork, corrected, stacked
-from .pairs import Pair, texture
+from .pairs import Pair
 
 BATCHES, BATCH, PHOTOMETRIC_BATCH = 10, 256, 48  # pixels of each pair
 LANDMARKS = 256  # of each keyframe
@@ -29,11 +29,10 @@ def prior_maps(keyframe: Keyframe, is_settled: bool) -> Float[np.ndarray, "2 hei
 
 def sampled(pairs: list[Pair], priors: dict[Keyframe, np.ndarray], device: torch.device) -> Samples:
     random, rows = np.random.default_rng(0), []
-    sharpness = {keyframe: texture(keyframe) for keyframe in priors}
     for pair in pairs:
         usable, width = pair.valid & ~pair.source.sky, pair.valid.shape[1]
         index = random.choice(np.flatnonzero(usable) if usable.any() else 1, BATCHES * BATCH)
-        maps = priors[pair.source], pair.infinity, pair.match, pair.unbend, sharpness[pair.source]
+        maps = priors[pair.source], pair.infinity, pair.match, pair.unbend, pair.source.sharpness
         pixel, weight = np.stack([index % width, index // width]), np.full(len(index), usable.mean())
         picked = (planes.reshape(len(planes), -1).take(index, 1) for planes in maps)
         rows.append((pixel, *picked, weight, ~pair.source.moving.take(index)))

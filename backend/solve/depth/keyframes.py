@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
-import torch
 from jaxtyping import Bool, Float
 from torch import Tensor
 
@@ -22,6 +21,7 @@ USUAL_SHIFT = 0.2  # the far end's disparity, as a share of the prior's range, w
 USUAL_DISPARITY = 1 / 3
 
 Plane = Float[np.ndarray, "height width"]
+Planes = Float[np.ndarray, "axis height width"]
 Flags = Bool[np.ndarray, "height width"]
 
 
@@ -40,20 +40,28 @@ class Keyframe:
     disparity: Plane = field(init=False)
     moving: Flags = field(init=False)
     grey: Grey = field(init=False)
+    sharpness: Planes = field(init=False)
     bend: Float[np.ndarray, "height width 2"] = field(init=False)
 
     def __post_init__(self) -> None:
         self.disparity, self.moving = self.prior, np.zeros_like(self.sky)
         self.grey = cv2.cvtColor(self.colour, cv2.COLOR_RGB2GRAY)
+        self.sharpness = texture(self.grey)
         height, width = self.grey.shape
         x, y = np.meshgrid(*((np.arange(24) + 0.5) * side / 24 - 0.5 for side in (width, height)))
         coarse = cubic_terms(x, y, width, height) @ self.landmarks.bend
         self.bend = cv2.resize(coarse.astype(np.float32), (width, height))
 
 
-def transform(world_from_target: np.ndarray, world_from_source: np.ndarray) -> Float[Tensor, "4 4"]:
-    """target_from_source, worked out in float64, since given cameras may be far from their origin."""
-    return torch.from_numpy(np.linalg.solve(world_from_target, world_from_source)).float()
+def texture(grey: Grey) -> Planes:
+    """xx, xy and yy of a matrix that passes flow in the directions that the image can tell, and damps the rest."""
+    dx, dy = (cv2.Sobel(grey, cv2.CV_32F, *order, scale=1 / 8) for order in ((1, 0), (0, 1)))
+    xx, xy, yy = (cv2.blur(product, (7, 7)) for product in (dx * dx, dx * dy, dy * dy))
+    noise = 3 + 0.05 * (xx + yy)
+    determinant = xx * yy - xy * xy
+    return np.stack([determinant + noise * xx, noise * xy, determinant + noise * yy]) / (
+        determinant + noise * (xx + yy + noise)
+    )
 
 
 def choose_keyframes(solution: Solution) -> list[int]:

@@ -11,8 +11,8 @@ from jaxtyping import Float
 
 from ...overlap import THREADS, mapped
 from .edges import smoothed
-from .keyframes import Flags, Keyframe, Plane
-from .pairs import Pair, Planes, product, texture
+from .keyframes import Flags, Keyframe, Plane, Planes
+from .pairs import Pair, product
 
 DEPTH_DOUBT = 2.0  # the factor by which the prior may be wrong about something still
 STILL_WITHIN, MOVING_BEYOND = 0.7, 2.0  # pixels
@@ -24,7 +24,7 @@ Votes = Float[np.ndarray, "2 height width"]  # the weight of the votes for movin
 
 
 def votes(keyframe: Keyframe, pairs: list[Pair]) -> Votes:
-    tally, sharpness = np.zeros((2, *keyframe.grey.shape), np.float32), texture(keyframe)
+    tally, sharpness = np.zeros((2, *keyframe.grey.shape), np.float32), keyframe.sharpness
     disparity, unlike = keyframe.prior, []
     for pair in pairs:
         landed, slope = pair.landing(disparity)

@@ -8,10 +8,8 @@ import torch
 from jaxtyping import Float
 
 from ...geometry.flow import Flow, consistent, optical_flow, pulled
-from ...geometry.pinhole import intrinsic_matrix, pixel_grid
-from .keyframes import Flags, Keyframe, Plane, transform
-
-Planes = Float[np.ndarray, "axis height width"]
+from ...geometry.pinhole import intrinsic_matrix, pixel_grid, transform
+from .keyframes import Flags, Keyframe, Plane, Planes
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,17 +65,6 @@ def guided_flow(grid: Planes, source: Keyframe, target: Keyframe, infinity: Plan
     guess -= pulled(target.bend, guess)
     rest = optical_flow(source.grey, pulled(target.grey, guess), finest_scale=0, smoothing=2, quick=True)
     return rest + pulled(guess, rest)
-
-
-def texture(keyframe: Keyframe) -> Planes:
-    """xx, xy and yy of a matrix that passes flow in the directions that the image can tell, and damps the rest."""
-    dx, dy = (cv2.Sobel(keyframe.grey, cv2.CV_32F, *order, scale=1 / 8) for order in ((1, 0), (0, 1)))
-    xx, xy, yy = (cv2.blur(product, (7, 7)) for product in (dx * dx, dx * dy, dy * dy))
-    noise = 3 + 0.05 * (xx + yy)
-    determinant = xx * yy - xy * xy
-    return np.stack([determinant + noise * xx, noise * xy, determinant + noise * yy]) / (
-        determinant + noise * (xx + yy + noise)
-    )
 
 
 def product(matrix: Planes, a: Planes, b: Planes) -> Plane:

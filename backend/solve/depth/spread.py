@@ -10,10 +10,11 @@ import torch
 
 from ...geometry.fill import fill_depth
 from ...geometry.flow import Grey, optical_flow, pulled
+from ...geometry.pinhole import transform
 from ...shot.cameras import Cameras
 from ...shot.images import Colour
 from .detail import seen_from
-from .keyframes import Flags, Plane, transform
+from .keyframes import Flags, Plane
 
 SAME_LOOK = 25.0  # grey levels
 

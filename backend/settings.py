@@ -62,7 +62,10 @@ class SolveSettings:
 
 @dataclass(frozen=True)
 class LookSettings:
-    method: str = setting("paint", "Method", "How the painting is applied", choices=("paint",))
+    method: str = setting(
+        "paint", "Method", "paint lays the painting's own strokes. artnv is the slow published method, for photos",
+        choices=("paint", "artnv"),
+    )  # fmt: skip
     strength: float = setting(1.0, "Strength", "1 is all paint. Less lets the footage show through", limits=(0.0, 1.0))
     stroke_size: float = setting(
         1.0, "Stroke Size", "At 1, strokes are as large in the frame as they are in the painting",

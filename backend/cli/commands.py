@@ -56,6 +56,38 @@ def stylize(options: Namespace, tell: Listener) -> None:
     stylized(options, shot, tell, options.overwrite)
 
 
+def preview(options: Namespace, tell: Listener) -> None:
+    """Paint one frame of footage or of a shot, to try a painting."""
+    from ..looks.preview import preview
+
+    settings = chosen(options, LookSettings)
+    paths = options.source, options.painting, options.picture
+    preview(*paths, options.frame, settings, device(options), tell, options.overwrite)
+    tell(Event("output", str(options.picture.absolute())))
+
+
+def keyframe(options: Namespace, tell: Listener) -> None:
+    """Save one frame of a look as a picture, to paint over in any program."""
+    from ..keyframes.exporting import export_keyframe
+    from ..shot.folder import open_shot
+
+    shot = open_shot(options.shot)
+    export_keyframe(shot, shot.choose_look(options.look), options.frame, options.picture, options.overwrite)
+    tell(Event("output", str(options.picture.absolute())))
+
+
+def spread(options: Namespace, tell: Listener) -> None:
+    """Spread your painted-over keyframes through the shot."""
+    from ..keyframes.stage import spread_keyframes
+    from ..shot.folder import open_shot
+
+    look = spread_keyframes(
+        open_shot(options.shot), options.pictures, device(options), tell, frame=options.frame, on=options.on,
+        name=options.look, remove=options.remove, overwrite=options.overwrite,
+    )  # fmt: skip
+    tell(Event("look", look))
+
+
 def render(options: Namespace, tell: Listener) -> None:
     """Render a shot's look, in stereo or from other cameras."""
     from ..shot.folder import open_shot

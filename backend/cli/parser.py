@@ -17,6 +17,8 @@ PATHS = {
     "painting": "a picture in the style to paint in",
     "shot": "the shot's folder",
     "out": "a video file (.mp4) or, without a suffix, a folder for NNNNNN.png",
+    "source": "footage or a shot",
+    "picture": "the picture to write (.png)",
     "dir": "a folder of RGB-D frames or with a COLMAP model",
 }
 # A whole job has one --frames, which trims the solve. Imported cameras bring their own lens.
@@ -54,6 +56,7 @@ def make_parser() -> ArgumentParser:
 
     painting = SolveSettings, LookSettings, DeviceSettings
     foreign = "files at OUT that Stereopaint did not write"
+    picture = "a file at PICTURE that Stereopaint did not write"
     named = f"{foreign}, and what --shot and --look name"
     run = command("run", commands.run, "footage painting out", *painting, RenderSettings, replaces=named)
     run.add_argument("--shot", type=path, metavar="DIR", help="The shot's folder (default: a new one beside OUT)")
@@ -65,11 +68,27 @@ def make_parser() -> ArgumentParser:
     stylize = command("stylize", commands.stylize, "shot painting", LookSettings, DeviceSettings, replaces="the look")
     for maker in (run, prepare, stylize):
         maker.add_argument("--look", default="", metavar="NAME", help="The look's name (default: the painting's)")
+    preview = command(
+        "preview", commands.preview, "source painting picture", LookSettings, DeviceSettings, replaces=picture
+    )
+    keyframe = command("keyframe", commands.keyframe, "shot picture", replaces=picture)
+    for chooser in (preview, keyframe):
+        chooser.add_argument("--frame", type=int, metavar="N", help="The frame's number (default: the middle one)")
+    spread = command("spread", commands.spread, "shot", DeviceSettings, replaces="a look that is in the way")
+    spread.add_argument("pictures", type=path, nargs="*", metavar="PICTURE", help="a frame that you painted over")
+    spread.add_argument("--frame", type=int, metavar="N", help="The picture's frame (default: recognised)")
+    spread.add_argument(
+        "--on", default="", metavar="NAME", help="The look to paint on, or source (default: recognised)"
+    )
+    spread.add_argument("--look", default="", metavar="NAME", help="The new look's name (default: NAME-retouched)")
+    spread.add_argument(
+        "--remove", type=int, action="append", default=[], metavar="N", help="Take frame N's keyframe out again"
+    )
     render = command("render", commands.render, "shot out", RenderSettings, DeviceSettings, replaces=foreign)
     render.add_argument("--cameras", type=path, metavar="DIR", help="Render from DIR's camera.json and poses.txt")
     export = command("export", commands.export, "shot dir", replaces="an export that has been changed since")
     export.add_argument("--format", choices=("rgbd", "colmap"), default="rgbd", help="What to write (default rgbd)")
-    for user in (render, export):
+    for user in (render, export, keyframe):
         user.add_argument("--look", default="", metavar="NAME", help="A look, or source (default: the newest)")
     importer = command(
         "import", commands.import_, "dir shot", SolveSettings, DeviceSettings, replaces="the shot and its looks"

@@ -1,6 +1,7 @@
 """The first layers of VGG-16, which describe each small cell of a picture."""
 
 import json
+from collections.abc import Iterator
 from http import HTTPStatus
 from pathlib import Path
 
@@ -17,6 +18,8 @@ from ..events import Listener, counted
 from ..files import staged_file
 from ..weights import WEIGHTS_FILE
 from .pictures import Picture
+
+Activations = Float[Tensor, "batch channel rows columns"]
 
 REPOSITORY = "timm/vgg16.tv_in1k"
 CONVOLUTIONS = (0, 2, 5, 7, 10)  # up to relu3_1
@@ -36,17 +39,22 @@ class Vgg:
         self.mean = torch.tensor([0.485, 0.456, 0.406], device=device)[:, None, None]
         self.deviation = torch.tensor([0.229, 0.224, 0.225], device=device)[:, None, None]
 
+    def layers(self, pictures: Float[Tensor, "batch 3 height width"]) -> Iterator[Activations]:
+        """conv1_1 to conv3_1, before their ReLU. That is applied in place when the next is asked for."""
+        x = ((pictures - self.mean) / self.deviation).to(self.dtype, memory_format=torch.channels_last)
+        for index, weight, bias in zip(CONVOLUTIONS, self.weights, self.biases, strict=True):
+            x = F.conv2d(F.max_pool2d(x, 2) if index in POOLED_BEFORE else x, weight, bias, padding=1)
+            yield x
+            x.relu_()
+
     def describe(self, window: Picture) -> Float[Tensor, "rows columns feature"]:
         """The activations of every layer, for each cell inside the window's halo."""
-        x = ((window - self.mean) / self.deviation)[None].to(self.dtype, memory_format=torch.channels_last)
-        cell, taps = CELL, []
-        for index, emphasis, weight, bias in zip(CONVOLUTIONS, EMPHASIS, self.weights, self.biases, strict=True):
-            if index in POOLED_BEFORE:
-                x, cell = F.max_pool2d(x, 2), cell // 2
-            x = F.conv2d(x, weight, bias, padding=1).relu_()
+        taps = []
+        for x, emphasis in zip(list(self.layers(window[None])), EMPHASIS, strict=True):
+            cell = CELL * x.shape[-1] // window.shape[-1]
             # A sum over reshaped axes has a far cheaper gradient than average pooling.
             blocks = x.permute(0, 2, 3, 1).reshape(x.shape[2] // cell, cell, x.shape[3] // cell, cell, -1)
-            taps.append(blocks.sum((1, 3)) * (emphasis / (cell**2 * len(bias))))
+            taps.append(blocks.sum((1, 3)) * (emphasis / (cell**2 * x.shape[1])))
         rim = HALO // CELL
         return torch.cat(taps, -1)[rim:-rim, rim:-rim]
 

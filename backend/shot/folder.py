@@ -12,6 +12,7 @@ from .report import Report, read_report
 
 SOURCE = "source"
 LOOK_FILE = "look.json"
+BEHIND_FILE = "behind.png"
 WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 NOT_IN_FILE_NAMES = re.compile(r'[<>:"/\\|?*\x00-\x1f]|^[. ]|[. ]$')
 LONGEST_NAME = 60
@@ -49,6 +50,10 @@ class Shot:
     def report_picture(self) -> Path:
         return self.folder / "report.png"
 
+    @property
+    def sound_file(self) -> Path:
+        return self.folder / "sound.mka"
+
     def depth_file(self, position: int) -> Path:
         return frame_file(self.folder / "depth", position, ".exr")
 
@@ -64,6 +69,13 @@ class Shot:
 
     def colour_file(self, position: int, look: str = SOURCE) -> Path:
         return frame_file(self.look_folder(look), position)
+
+    def behind_depth_file(self) -> Path:
+        """A photo's hidden layer: the background, continued behind foreground edges. It may be absent."""
+        return self.folder / "behind" / "depth.exr"
+
+    def behind_colour_file(self, look: str = SOURCE) -> Path:
+        return self.look_folder(look) / BEHIND_FILE
 
     @cached_property
     def manifest(self) -> Manifest:

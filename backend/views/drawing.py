@@ -19,6 +19,10 @@ MOST_IN_FRONT = 0.85  # of the background's depth: a hole never shows something 
 
 
 def draw(clouds: list[Cloud], camera: Camera) -> View:
+    return drawn(clouds, camera, False)[0]
+
+
+def drawn(clouds: list[Cloud], camera: Camera, transparent: bool) -> tuple[View, Plane, Tensor]:
     """The first cloud has priority. The others fill its holes with still surfaces, and the background the rest."""
     own, *neighbours = clouds
     device = own.depth.device
@@ -38,7 +42,8 @@ def draw(clouds: list[Cloud], camera: Camera) -> View:
         found, reached, colours = look_up(cloud, camera, rows, columns, guess, nearest)
         view[rows[found], columns[found]], depth[rows[found], columns[found]] = colours, reached
         rows, columns, nearest = rows[~found], columns[~found], nearest[~found]
-    return smooth_outlines(fill_colour(view, depth), guess)
+    seen = ((depth > 0) | (not transparent)).byte() * 255
+    return smooth_outlines(fill_colour(view, depth), guess), torch.where(depth > 0, depth, guess), seen
 
 
 def smooth_outlines(view: View, depth: Plane) -> View:

@@ -86,7 +86,34 @@ class LookSettings:
 @dataclass(frozen=True)
 class RenderSettings:
     layout: str = setting(
-        "sbs", "Layout", "mono is the camera's own view. sbs is both eyes at full width, left eye first",
-        choices=("sbs", "mono"),
+        "sbs", "Layout",
+        "sbs and tb are both eyes in full, left first. half-sbs squeezes them into one frame. anaglyph is red-cyan, "
+        "vr180 is for headsets, quilt is for Looking Glass, and mono is the camera's own view",
+        choices=("sbs", "half-sbs", "tb", "anaglyph", "vr180", "quilt", "mono"),
     )  # fmt: skip
     frames: str = setting("", "Frames", "The frames to render, as A-B, counted from 0. Empty for all")
+    codec: str = setting(
+        "auto", "Codec", "auto takes ProRes for .mov. Otherwise it takes H.264 or, above 4096 pixels, HEVC",
+        choices=("auto", "h264", "hevc", "prores"),
+    )  # fmt: skip
+    resolution: str = setting(
+        "", "Resolution",
+        "One eye's size: a width, or WIDTHxHEIGHT, which crops to that shape. Empty keeps the camera's detail",
+    )  # fmt: skip
+    budget: float = setting(
+        2.0, "Depth Budget", "The disparity from the nearest surface to the farthest, in % of the width",
+        limits=(0.0, 10.0),
+    )  # fmt: skip
+    separation: float = setting(
+        0.0, "Separation", "The distance between the eyes, in the shot's units. 0 takes it from the budget",
+        limits=(0.0, 1e5),
+    )  # fmt: skip
+    convergence: float = setting(
+        0.0, "Convergence", "The depth that appears at the screen, in the shot's units. 0 chooses it",
+        limits=(0.0, 1e5),
+    )  # fmt: skip
+    stabilise: bool = setting(False, "Stabilise", "Smooth the filmed path, and zoom in enough to hide the borders")
+    orbit: bool = setting(False, "Orbit", "Render a photo's looping orbit to a folder too, as a video always has it")
+    transparent: bool = setting(False, "Transparent", "Leave what no frame saw transparent. For PNGs and ProRes")
+    depth: bool = setting(False, "Depth", "Write each frame's z-depth as an EXR, beside its PNG")
+    silent: bool = setting(False, "Silent", "Leave the footage's sound out")

@@ -34,7 +34,7 @@ def descend(optimiser: Optimiser, terms: Callable[[], Iterable[Loss]], rates: It
 def consistency_loss(
     picture: Float[Tensor, "3 height width"], other: Float[Tensor, "3 height width"], mask: Float[Tensor, "1 h w"]
 ) -> Loss:
-    """ArtNV's (Tseng et al. 2022). `other` is another view warped onto this one, and `mask` is 0 where it is occluded."""
+    """ArtNV's (Tseng et al. 2022). `other` is another view warped onto this one. `mask` is 0 at occlusions."""
     return (mask * (picture - other).square()).mean()
 
 

@@ -52,7 +52,11 @@ class Shot:
 
     @property
     def sound_file(self) -> Path:
-        return self.folder / "sound.mka"
+        return self.folder / "sound.flac"
+
+    @property
+    def times_file(self) -> Path:
+        return self.folder / "times.json"
 
     def depth_file(self, position: int) -> Path:
         return frame_file(self.folder / "depth", position, ".exr")

@@ -1,5 +1,6 @@
 """The optimiser loop of every method, its two update rules, and the loss that holds paint to what is already there."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Protocol
 
@@ -9,6 +10,9 @@ from torch import Tensor
 from torch.optim.adam import adam
 
 Loss = Float[Tensor, ""]
+
+FIRST_STEP = 1 / 255  # of L-BFGS: the mean change of a pixel
+FLOWN_OFF = 10  # times the least loss so far
 
 
 class Optimiser(Protocol):
@@ -58,13 +62,28 @@ class Adam:
 
 
 class Lbfgs:
-    """L-BFGS on values from 0 to 1, with one evaluation a step and no line search."""
+    """L-BFGS on pixels from 0 to 1, with one evaluation a step. `best` is the result.
+
+    Without a line search a step can fly off. It then starts afresh from the best pixels so far.
+    """
 
     def __init__(self, values: Sequence[Tensor], history: int) -> None:
-        self.values = list(values)
-        self.rule = torch.optim.LBFGS(self.values, max_iter=1, history_size=history)
+        self.values, self.history = list(values), history
+        self.best, self.least = [value.detach().clone() for value in values], math.inf
+        self.rule, self.first_step = None, FIRST_STEP
 
     def update(self, loss: Loss, rate: float) -> None:
+        if not float(loss) <= FLOWN_OFF * self.least:
+            for value, best in zip(self.values, self.best, strict=True):
+                value.copy_(best)
+            self.rule, self.first_step = None, self.first_step / 2
+            return
+        if float(loss) < self.least:
+            self.best, self.least = [value.detach().clone() for value in self.values], float(loss)
+        if self.rule is None:
+            self.rule = torch.optim.LBFGS(self.values, max_iter=1, history_size=self.history)
+            # PyTorch's first step sums to 1 over all values: too little for bfloat16 to show any curvature.
+            rate *= self.first_step * sum(value.numel() for value in self.values)
         self.rule.param_groups[0]["lr"] = rate
         self.rule.step(lambda: loss)
         for value in self.values:

@@ -13,6 +13,7 @@ from .report import Report, read_report
 SOURCE = "source"
 LOOK_FILE = "look.json"
 BEHIND_FILE = "behind.png"
+VIEWS_FOLDER = "views"  # in a look of ArtNV's
 WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 NOT_IN_FILE_NAMES = re.compile(r'[<>:"/\\|?*\x00-\x1f]|^[. ]|[. ]$')
 LONGEST_NAME = 60

@@ -1,0 +1,114 @@
+"""ArtNV (Tseng et al. 2022): views of one photo, stylised together under content, Gram and consistency losses."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import torch
+import torch.nn.functional as F
+from jaxtyping import Float
+from safetensors.torch import load, save
+from torch import Tensor
+
+from ..descent import Lbfgs, Loss, consistency_loss, descend
+from ..events import Event, Listener
+from ..files import staged_file
+from ..geometry.flow import Flow, consistent, optical_flow
+from ..geometry.pinhole import Pixels, inside, pixel_grid, sample
+from ..looks.pictures import Layer, Picture, as_picture, resized, shape_of, with_area
+from ..looks.vgg import CELL, Activations, Vgg
+from ..shot.images import Colour
+
+CONTENT, STYLE, CONSISTENCY = 1.0, 1e6, 3000.0  # as in the authors' code; the paper swaps the first two
+CONTENT_LAYER = 3  # conv2_2
+EVALUATIONS = {"final": 300, "draft": 50}
+HISTORY = 10  # steps, each of which holds two copies of every view
+SAVED_EVERY = 10  # evaluations
+
+
+class Match(NamedTuple):
+    """Where each pixel of one view is in another."""
+
+    pixels: Pixels
+    mask: Layer  # 0 where the other does not see it
+
+    def warped(self, other: Tensor) -> Tensor:
+        return sample(other[None], self.pixels[None])[0]
+
+
+def matches_between(first: Colour, second: Colour, device: torch.device) -> tuple[Match, Match]:
+    """From the first to the second, and back."""
+
+    def checked(there: Flow, back: Flow) -> Match:
+        pixels = pixel_grid(len(there), there.shape[1], device) + torch.from_numpy(there).to(device)
+        mask = torch.from_numpy(consistent(there, back)).to(device) & inside(pixels, len(there), there.shape[1])
+        return Match(pixels, mask[None].float())
+
+    greys = [cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY) for colour in (first, second)]
+    forward, backward = optical_flow(greys[0], greys[1], 0), optical_flow(greys[1], greys[0], 0)
+    return checked(forward, backward), checked(backward, forward)
+
+
+def gram(layer: Activations) -> Float[Tensor, "channel channel"]:
+    # A copy, since the layer is about to be rectified in place. bfloat16 would round away the differences of two sums.
+    features = layer[0].permute(1, 2, 0).flatten(0, 1).to(torch.float32, copy=True)
+    return features.T @ features / features.numel()
+
+
+class Objective:
+    """`views` are the unstyled ones, of which the first is the photo's own."""
+
+    def __init__(self, vgg: Vgg, painting: Picture, views: list[Colour], consistency: float = CONSISTENCY) -> None:
+        self.vgg, self.consistency, device = vgg, consistency, painting.device
+        scaled = resized(painting, with_area(shape_of(painting), views[0].size / 3, CELL)).clamp(0, 1)
+        self.grams = [gram(layer) for layer in vgg.layers(scaled[None])]
+        self.unstyled = [as_picture(view, device) for view in views]
+        self.contents = [self.content_of(picture) for picture in self.unstyled]
+        self.matches = [matches_between(views[0], view, device) for view in views[1:]]
+
+    def content_of(self, picture: Picture) -> Activations:
+        return next(layer for index, layer in enumerate(self.vgg.layers(picture[None])) if index == CONTENT_LAYER)
+
+    def terms(self, pictures: list[Picture]) -> Iterator[Loss]:
+        """A view at a time, so that only one view's activations are ever in memory."""
+        for picture, content in zip(pictures, self.contents, strict=True):
+            yield self.look_loss(picture, content)
+        first, *others = pictures
+        for other, (there, back) in zip(others, self.matches, strict=True):
+            yield self.consistency * (
+                consistency_loss(first, there.warped(other), there.mask)
+                + consistency_loss(other, back.warped(first), back.mask)
+            )
+
+    def look_loss(self, picture: Picture, content: Activations) -> Loss:
+        loss = picture.new_zeros(())
+        for index, (layer, wanted) in enumerate(zip(self.vgg.layers(picture[None]), self.grams, strict=True)):
+            loss = loss + STYLE * F.mse_loss(gram(layer), wanted)
+            if index == CONTENT_LAYER:
+                loss = loss + CONTENT * (layer - content).float().square().mean()
+        return loss
+
+
+def optimised(objective: Objective, evaluations: int, store: Path, tell: Listener) -> list[Picture]:
+    """The painted views. They are saved in `store` now and then, and a run that finds them there carries on."""
+    path = store / "views.safetensors"
+    saved = (
+        load(path.read_bytes())
+        if path.exists()
+        else {"views": torch.stack(objective.unstyled), "done": torch.tensor(0)}
+    )
+    pictures = [view.to(objective.unstyled[0].device, copy=True).requires_grad_() for view in saved["views"]]
+    optimiser = Lbfgs(pictures, HISTORY)
+
+    def rates(start: int) -> Iterator[float]:
+        tell(Event("progress", "Optimising views", start, evaluations))
+        for done in range(start + 1, evaluations + 1):
+            yield 1.0
+            if done % SAVED_EVERY == 0:
+                with staged_file(path) as draft:
+                    draft.write_bytes(save({"views": torch.stack(optimiser.best), "done": torch.tensor(done)}))
+            tell(Event("progress", "Optimising views", done, evaluations))
+
+    descend(optimiser, lambda: objective.terms(pictures), rates(int(saved["done"])))
+    return optimiser.best

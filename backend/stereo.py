@@ -53,13 +53,17 @@ def comfortable_rig(take: Take, focal_in_widths: float, budget: float = DISPARIT
     return Rig(budget / (focal_in_widths * span), 1 / (1 / take.near - SHARE_IN_FRONT * span))
 
 
+def orbit_length(rate: Fraction) -> int:
+    return max(round(ORBIT_SECONDS * rate), 1)
+
+
 def photo_orbit(photo: Cameras, take: Take, rate: Fraction) -> Cameras:
     """A loop around a photo's camera, numbered from 0. The frame after the last would be the first.
 
     The lens shifts to hold the middle of the relief still, so near and far share the motion and verticals stay
     upright. It is also just long enough that neither eye sees past the photo's borders.
     """
-    count, span = max(round(ORBIT_SECONDS * rate), 1), relief(take.near, take.far)
+    count, span = orbit_length(rate), relief(take.near, take.far)
     size, (focal, centre) = np.array([photo.width, photo.height]), np.split(photo.intrinsics[0], 2)
     swing = np.minimum(np.multiply(ORBIT_SWING, photo.width), ORBIT_SWING[0] * size)  # a panorama is not tall
     angles = 2 * np.pi * np.arange(count) / count

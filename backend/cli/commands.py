@@ -1,9 +1,11 @@
 """What each command does. Each checks its inputs first, and only then imports the stages, which load PyTorch."""
 
+import sys
 from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..errors import UserError
 from ..events import Event, Listener
 from ..settings import DeviceSettings, LookSettings, RenderSettings, SolveSettings
 from .options import chosen
@@ -11,6 +13,7 @@ from .options import chosen
 if TYPE_CHECKING:
     import torch
 
+    from ..footage.reading import Footage
     from ..shot.folder import Shot
 
 
@@ -21,10 +24,11 @@ def run(options: Namespace, tell: Listener) -> None:
     settings, out = chosen(options, SolveSettings), options.out
     footage = checks.checked_footage(options.footage, settings)
     folder = options.shot or checks.shot_folder(out.resolve().parent, footage, settings)
-    checks.check_painting(options.painting, folder, options.look)
-    checks.check_run_output(options, folder, footage.numbers(settings.frames))
+    numbers = footage.numbers(settings.frames)
+    checks.check_look(options, folder, len(numbers))
+    checks.check_run_output(options, folder, numbers, footage.rate)
     # A shot and its looks took long to make, so --overwrite reaches only those that the user has named.
-    shot = solved(options, folder, tell, options.overwrite and bool(options.shot))
+    shot = solved(options, footage, folder, tell, options.overwrite and bool(options.shot))
     rendered(options, shot, stylized(options, shot, tell, options.overwrite and bool(options.look)), tell)
 
 
@@ -33,17 +37,18 @@ def prepare(options: Namespace, tell: Listener) -> None:
     from . import checks
 
     settings = chosen(options, SolveSettings)
-    folder = checks.shot_folder(options.shots_in, checks.checked_footage(options.footage, settings), settings)
-    checks.check_painting(options.painting, folder, options.look)
-    stylized(options, solved(options, folder, tell, options.overwrite), tell, options.overwrite)
+    footage = checks.checked_footage(options.footage, settings)
+    folder = checks.shot_folder(options.shots_in, footage, settings)
+    checks.check_look(options, folder, len(footage.numbers(settings.frames)))
+    stylized(options, solved(options, footage, folder, tell, options.overwrite), tell, options.overwrite)
 
 
 def solve(options: Namespace, tell: Listener) -> None:
     """Recover the cameras and the depth of footage, as a shot."""
     from . import checks
 
-    checks.checked_footage(options.footage, chosen(options, SolveSettings))
-    solved(options, options.shot, tell, options.overwrite)
+    footage = checks.checked_footage(options.footage, chosen(options, SolveSettings))
+    solved(options, footage, options.shot, tell, options.overwrite)
 
 
 def stylize(options: Namespace, tell: Listener) -> None:
@@ -52,7 +57,7 @@ def stylize(options: Namespace, tell: Listener) -> None:
     from . import checks
 
     shot = open_shot(options.shot)
-    checks.check_painting(options.painting, shot.folder, options.look)
+    checks.check_look(options, shot.folder, len(shot.cameras))
     stylized(options, shot, tell, options.overwrite)
 
 
@@ -94,17 +99,33 @@ def render(options: Namespace, tell: Listener) -> None:
     from . import checks
 
     shot = open_shot(options.shot)
-    checks.check_render_output(options.out, shot)
+    checks.check_render_output(options, shot)
     rendered(options, shot, shot.choose_look(options.look), tell, options.cameras)
 
 
+def serve(options: Namespace, tell: Listener) -> None:
+    """Draw the views that standard input asks for, as Blender's render engine does."""
+    from .serving import serve
+
+    serve(sys.stdin, device(options), tell)
+
+
 def export(options: Namespace, tell: Listener) -> None:
-    """Write a shot as an RGB-D folder or a COLMAP model."""
-    from ..delivery.exchange.exporting import export_shot
+    """Write a shot as an RGB-D folder, a COLMAP model or PLY point clouds."""
     from ..shot.folder import open_shot
 
     shot = open_shot(options.shot)
-    export_shot(shot, options.dir, options.format, shot.choose_look(options.look), tell, options.overwrite)
+    look = shot.choose_look(options.look)
+    if options.format == "ply":
+        from ..delivery.exchange.ply import export_points
+
+        export_points(shot, options.dir, look, options.frames, options.fused, device(options), tell, options.overwrite)
+    elif options.frames or options.fused:
+        raise UserError("--frames and --fused are for point clouds. Add --format ply, or leave them out.")
+    else:
+        from ..delivery.exchange.exporting import export_shot
+
+        export_shot(shot, options.dir, options.format, look, tell, options.overwrite)
     tell(Event("output", str(options.dir.absolute())))
 
 
@@ -122,10 +143,13 @@ def import_(options: Namespace, tell: Listener) -> None:
 
 def demo(options: Namespace, tell: Listener) -> None:
     """Run the whole job on a generated clip and painting."""
+    from ..delivery.formats import check_settings
     from ..demo.inputs import write_inputs
 
+    settings = chosen(options, RenderSettings)
+    out = options.dir / f"courtyard-painted{'.mov' if settings.codec == 'prores' else '.mp4'}"
+    check_settings(out, settings)
     footage, painting = write_inputs(options.dir, tell, options.overwrite)
-    out = footage.with_stem(f"{footage.stem}-painted")
     run(Namespace(**vars(options), footage=footage, painting=painting, out=out, shot=None, look=""), tell)
 
 
@@ -143,13 +167,13 @@ def device(options: Namespace) -> "torch.device":
     return choose_device(chosen(options, DeviceSettings).device)
 
 
-def solved(options: Namespace, folder: Path, tell: Listener, overwrite: bool) -> "Shot":
+def solved(options: Namespace, footage: "Footage", folder: Path, tell: Listener, overwrite: bool) -> "Shot":
     from . import checks
 
     checks.check_shot_place(folder, options.footage, *[options.painting] if overwrite and "painting" in options else [])
     from ..solve.stage import solve
 
-    shot = solve(options.footage, folder, chosen(options, SolveSettings), device(options), tell, overwrite)
+    shot = solve(footage, folder, chosen(options, SolveSettings), device(options), tell, overwrite)
     announce(shot, tell)
     return shot
 
@@ -172,10 +196,11 @@ def stylized(options: Namespace, shot: "Shot", tell: Listener, overwrite: bool) 
 
 
 def rendered(options: Namespace, shot: "Shot", look: str, tell: Listener, cameras_in: Path | None = None) -> None:
-    from ..delivery.exchange.rgbd import read_camera_folder
+    from ..delivery.exchange.rgbd import read_camera_folder, stated_rate
 
-    cameras = read_camera_folder(cameras_in) if cameras_in else None
+    cameras, rate = (read_camera_folder(cameras_in), stated_rate(cameras_in)) if cameras_in else (None, None)
     from ..views.stage import render
 
-    render(shot, options.out, look, chosen(options, RenderSettings), device(options), tell, cameras, options.overwrite)
+    settings = chosen(options, RenderSettings)
+    render(shot, options.out, look, settings, device(options), tell, cameras, options.overwrite, rate)
     tell(Event("output", str(options.out.absolute())))

@@ -16,15 +16,15 @@ PATHS = {
     "footage": "a video, a folder of numbered pictures, or one picture",
     "painting": "a picture in the style to paint in",
     "shot": "the shot's folder",
-    "out": "a video file (.mp4) or, without a suffix, a folder for NNNNNN.png",
+    "out": "a video file (.mp4, .mov) or, without a suffix, a folder for NNNNNN.png",
     "source": "footage or a shot",
     "picture": "the picture to write (.png)",
-    "dir": "a folder of RGB-D frames or with a COLMAP model",
+    "dir": "a folder of RGB-D frames, of PLY files or with a COLMAP model",
 }
 # A whole job has one --frames, which trims the solve. Imported cameras bring their own lens.
 LEFT_OUT: dict[tuple[str, type], tuple[str, ...]] = {
     ("run", RenderSettings): ("frames",),
-    ("demo", RenderSettings): ("frames",),
+    ("demo", RenderSettings): ("frames", "orbit", "transparent", "depth", "silent"),
     ("import", SolveSettings): ("lens",),
 }
 
@@ -86,8 +86,13 @@ def make_parser() -> ArgumentParser:
     )
     render = command("render", commands.render, "shot out", RenderSettings, DeviceSettings, replaces=foreign)
     render.add_argument("--cameras", type=path, metavar="DIR", help="Render from DIR's camera.json and poses.txt")
-    export = command("export", commands.export, "shot dir", replaces="an export that has been changed since")
-    export.add_argument("--format", choices=("rgbd", "colmap"), default="rgbd", help="What to write (default rgbd)")
+    command("serve", commands.serve, "", DeviceSettings)
+    export = command("export", commands.export, "shot dir", DeviceSettings, replaces="an export that has been changed")
+    export.add_argument(
+        "--format", choices=("rgbd", "colmap", "ply"), default="rgbd", help="What to write (default rgbd)"
+    )
+    export.add_argument("--frames", default="", help="For ply: the frames, as A-B, counted from 0 (default: all)")
+    export.add_argument("--fused", action="store_true", help="For ply: one cloud of the scene, not one for each frame")
     for user in (render, export, keyframe):
         user.add_argument("--look", default="", metavar="NAME", help="A look, or source (default: the newest)")
     importer = command(

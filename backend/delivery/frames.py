@@ -1,34 +1,26 @@
-"""Delivering frames as an H.264 video or as a folder of PNGs. Both are marked, so they can be told from others."""
+"""Delivering frames as a video or as a folder of PNGs. All files are marked, so they can be told from others."""
 
-import itertools
 import struct
 import zlib
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from pathlib import Path
 
-import av
-import av.error
 import cv2
 import numpy as np
-from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc, VideoReformatter
+import OpenEXR
 
 from ..errors import UserError
-from ..files import digest, staged_file
-from ..footage.decoding import BT709_MATRIX, SCALING, local_url, open_container
-from ..overlap import background
+from ..overlap import mapped
 from ..shot.folder import frame_file
-from ..shot.images import Colour
+from ..shot.images import Depth
 from .destination import check_destination, in_the_way, staged_additions
+from .formats import CONTAINERS, is_video
+from .planes import Picture
+from .video import Encoding, is_our_video, write_video
 
-CONTAINERS = {".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska"}
-X264_OPTIONS = {"preset": "veryfast", "crf": "16"}
 PNG_HEADER_BYTES = 33  # the signature and the IHDR chunk, which must come first
-PNG_THREADS = 4
-
-
-def is_video(out: Path) -> bool:
-    return out.suffix.lower() in CONTAINERS
+PNG_THREADS = 3
 
 
 def check_output(out: Path) -> None:
@@ -41,77 +33,41 @@ def check_output(out: Path) -> None:
     check_destination(out, is_folder=not is_video(out))
 
 
-def check_replaceable(out: Path, numbers: Iterable[int]) -> None:
+def check_replaceable(out: Path, numbers: Iterable[int], with_depth: bool = False) -> None:
     """Raises if delivering these frames would replace anything but our own earlier output."""
-    is_ours = is_our_video if is_video(out) else is_our_png
-    for path in [out] if is_video(out) else (frame_file(out, number) for number in numbers):
+    kinds = {".png": is_our_png} | ({".exr": is_our_exr} if with_depth else {})
+    frames = ((frame_file(out, number, suffix), is_ours) for number in numbers for suffix, is_ours in kinds.items())
+    for path, is_ours in [(out, is_our_video)] if is_video(out) else frames:
         if path.exists() and path.stat().st_size and not is_ours(path):
             raise in_the_way(path)
 
 
 def write_frames(
-    out: Path, frames: Iterable[Colour], numbers: Sequence[int], rate: Fraction, overwrite: bool = False
-) -> None:
+    out: Path, pictures: Iterable[Picture], numbers: Sequence[int], rate: Fraction, overwrite: bool = False,
+    encoding: Encoding = Encoding(),  # noqa: B008
+) -> None:  # fmt: skip
     """Checks `out` before it asks for the first frame, and changes nothing there until it has had the last."""
     check_output(out)
     if not overwrite:
         check_replaceable(out, numbers)
     if is_video(out):
-        write_video(out, frames, rate)
-        return
-    with staged_additions(out, f"{numbers[0]}-{numbers[-1]}") as draft, background(PNG_THREADS) as later:
-        for number, colour in zip(numbers, frames, strict=True):
-            later(write_marked_png, frame_file(draft, number), colour)
+        write_video(out, pictures, len(numbers), rate, encoding)
+    else:
+        write_sequence(out, ((picture, None) for picture in pictures), numbers)
 
 
-def video_mark(out: Path) -> str:
-    """Tied to the name, because editors carry tags over to the copies that they save."""
-    return f"Stereopaint {digest(out.name)}"
+def write_sequence(out: Path, frames: Iterable[tuple[Picture, Depth | None]], numbers: Sequence[int]) -> None:
+    """Other jobs may be writing other frames into the same folder."""
 
+    def write(numbered: tuple[int, tuple[Picture, Depth | None]]) -> None:
+        number, (picture, depth) = numbered
+        write_marked_png(frame_file(draft, number), picture)
+        if depth is not None:
+            write_marked_exr(frame_file(draft, number, ".exr"), depth)
 
-def is_our_video(path: Path) -> bool:
-    try:
-        with open_container(path) as container:
-            return video_mark(path) in container.metadata.values()
-    except av.error.FFmpegError:
-        return False
-
-
-def write_video(out: Path, frames: Iterable[Colour], rate: Fraction) -> None:
-    frames = iter(frames)
-    first = next(frames)
-    kind, converter = CONTAINERS[out.suffix.lower()], VideoReformatter()
-    options = {} if kind == "matroska" else {"movflags": "+faststart"}
-    with staged_file(out) as draft, av.open(local_url(draft), "w", kind, container_options=options) as container:
-        container.metadata["comment"] = video_mark(out)
-        stream = container.add_stream("libx264", rate, X264_OPTIONS)
-        assert isinstance(stream, av.VideoStream)
-        stream.height, stream.width = even_sized(first).shape[:2]
-        stream.pix_fmt, stream.thread_type = "yuv420p", "FRAME"
-        stream.colorspace, stream.color_range = BT709_MATRIX, ColorRange.MPEG
-        stream.color_primaries, stream.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
-
-        def encode(position: int, colour: Colour) -> None:
-            frame = converter.reformat(
-                av.VideoFrame.from_ndarray(even_sized(colour), "rgb24"),
-                format="yuv420p",
-                dst_colorspace=Colorspace.ITU709,
-                dst_color_range=ColorRange.MPEG,
-                interpolation=SCALING,
-            )
-            frame.pts, frame.time_base = position, 1 / rate
-            container.mux(stream.encode(frame))
-
-        with background() as later:
-            for position, colour in enumerate(itertools.chain([first], frames)):
-                later(encode, position, colour)
-        container.mux(stream.encode())
-
-
-def even_sized(colour: Colour) -> Colour:
-    """Players need colour at half resolution, and so even sides. An odd side repeats its last pixel."""
-    height, width = colour.shape[:2]
-    return np.pad(colour, ((0, height % 2), (0, width % 2), (0, 0)), "edge")
+    with staged_additions(out, f"{numbers[0]}-{numbers[-1]}") as draft:
+        for _ in mapped(write, zip(numbers, frames, strict=True), PNG_THREADS):
+            pass
 
 
 def png_mark(body: bytes) -> bytes:
@@ -125,7 +81,26 @@ def is_our_png(path: Path) -> bool:
     return marked.startswith(png_mark(marked[len(png_mark(b"")) :]))
 
 
-def write_marked_png(path: Path, colour: Colour) -> None:
-    encoded = cv2.imencode(".png", cv2.cvtColor(colour, cv2.COLOR_RGB2BGR))[1].tobytes()
+def write_marked_png(path: Path, picture: Picture) -> None:
+    order = cv2.COLOR_RGBA2BGRA if picture.shape[2] == 4 else cv2.COLOR_RGB2BGR
+    encoded = cv2.imencode(".png", cv2.cvtColor(picture, order))[1].tobytes()
     header, body = encoded[:PNG_HEADER_BYTES], encoded[PNG_HEADER_BYTES:]
     path.write_bytes(header + png_mark(body) + body)
+
+
+def exr_mark(depth: Depth) -> str:
+    return f"Stereopaint {zlib.crc32(depth.tobytes()):08x}"
+
+
+def is_our_exr(path: Path) -> bool:
+    try:
+        file = OpenEXR.File(str(path))
+        return list(file.channels()) == ["Y"] and file.header().get("software") == exr_mark(file.channels()["Y"].pixels)
+    except (RuntimeError, LookupError, ValueError):
+        return False
+
+
+def write_marked_exr(path: Path, depth: Depth) -> None:
+    depth = np.ascontiguousarray(depth, np.float32)
+    header = {"compression": OpenEXR.ZIP_COMPRESSION, "type": OpenEXR.scanlineimage, "software": exr_mark(depth)}
+    OpenEXR.File(header, {"Y": depth}).write(str(path))

@@ -9,9 +9,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pillow_heif
+from jaxtyping import UInt8
 from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from ..errors import UserError
+from ..files import fingerprint
 from ..shot.images import Colour
 from .colour import needs_conversion, over_white, to_srgb
 
@@ -59,14 +61,29 @@ def picture_size(path: Path, upright: bool = True) -> tuple[int, int]:
 
 def read_picture(path: Path, upright: bool = True) -> Colour:
     """Without `upright` the EXIF orientation is ignored, as programs that calibrate cameras ignore it."""
+    colour, alpha = read_layer(path, upright)
+    return colour if alpha is None else over_white(colour, alpha)
+
+
+def read_painting(path: Path) -> Colour:
+    """A job checks its painting before the solve and uses it after, and decodes it once for both."""
+    check_file(path)
+    return last_picture(path, fingerprint(path))
+
+
+@lru_cache(1)
+def last_picture(path: Path, _fingerprint: str) -> Colour:
+    return read_picture(path)
+
+
+def read_layer(path: Path, upright: bool = True) -> tuple[Colour, UInt8[np.ndarray, "height width"] | None]:
+    """The colour as it is stored, and the straight alpha if there is any."""
     with opened(path) as image:
         image.load()
         if upright:
             ImageOps.exif_transpose(image, in_place=True)
-        colour = srgb_colour(image)
-        if image.has_transparency_data:
-            return over_white(colour, np.asarray(image.convert("RGBA").getchannel("A")))
-        return colour
+        alpha = np.array(image.convert("RGBA").getchannel("A")) if image.has_transparency_data else None
+        return srgb_colour(image), alpha
 
 
 def srgb_colour(image: Image.Image) -> Colour:

@@ -10,8 +10,10 @@ from pathlib import Path
 
 import av
 import av.error
+import numpy as np
 from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
+from jaxtyping import Float
 
 from ..errors import UserError
 from ..files import fingerprint
@@ -22,7 +24,7 @@ from . import decoding
 from .colour import HDR_TRANSFERS
 from .pictures import SUFFIXES, check_file, picture_size, read_picture, resized
 from .sequences import files_fingerprint, sequence_in
-from .timing import DEFAULT_RATE, read_timing
+from .timing import DEFAULT_RATE, frame_times, read_timing
 
 PICTURE_THREADS = 3
 
@@ -62,6 +64,8 @@ class Video(Footage):
     path: Path
     orientation: decoding.Orientation
     interlaced: bool
+    start: float  # when the first frame is shown, in seconds on the clock that the sound shares
+    has_sound: bool
 
     def frames(self, first: int, last: int, size: tuple[int, int]) -> Iterator[Colour]:
         return prefetched(self.converted(first, last, size))
@@ -80,6 +84,16 @@ class Video(Footage):
                     number += 1
         except av.error.FFmpegError as error:
             raise self.damaged(number) from error
+        if number == first:
+            raise UserError(f"{self.path} ends before frame {first}, whatever its header says. Start --frames sooner.")
+
+    def times(self, count: int) -> Float[np.ndarray, " frame"]:
+        """When each of the first frames is shown. Those that the file does not time follow at the average rate."""
+        with opened_video(self.path) as (container, stream):
+            # In interlaced video a packet may be half a frame, and the rate never varies.
+            known = frame_times(container, stream, self.start, 0 if self.interlaced else count)
+        known = known if len(known) else np.array([self.start])
+        return np.append(known, known[-1] + np.arange(1, count - len(known) + 1) / float(self.rate))
 
     def damaged(self, number: int) -> UserError:
         return UserError(
@@ -137,6 +151,8 @@ def open_video(path: Path) -> Video:
             raise undecodable(path)
         orientation, interlaced = decoding.orientation_of(first), decoding.is_interlaced(stream, first)
         size = orientation.size(round(first.width * float(stream.sample_aspect_ratio or 1)), first.height)
+        start, has_sound = first.time or 0.0, bool(container.streams.audio)
     treatments = {"is HDR, and is tone-mapped": first.color_trc in HDR_TRANSFERS, "is deinterlaced": interlaced}
     notes = tuple(f"{path.name} {treatment}." for treatment, applies in treatments.items() if applies)
-    return Video(path.stem, *size, timing.rate, timing.count, fingerprint(path), notes, path, orientation, interlaced)
+    facts = path.stem, *size, timing.rate, timing.count, fingerprint(path), notes
+    return Video(*facts, path, orientation, interlaced, start, has_sound)

@@ -2,16 +2,19 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import islice
 
 import av
 import numpy as np
 from av.container import InputContainer
+from jaxtyping import Float
 
 from .decoding import PROGRESSIVE
 
 DEFAULT_RATE = Fraction(24)  # for footage that states none
 FINEST_RATE = 1001  # the largest denominator
 MATROSKA_TICK = 0.001  # seconds
+MOST_REORDERED = 32  # frames that may be stored ahead of their turn
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,16 @@ def read_timing(container: InputContainer, stream: av.VideoStream) -> Timing:
         whole = all(entry.pos + entry.size <= (container.size or 0) for entry in index)
         return Timing(sum(not entry.is_discard for entry in index), plain(stream.average_rate), whole)
     return scanned_timing(container, stream)
+
+
+def frame_times(
+    container: InputContainer, stream: av.VideoStream, start: float, count: int
+) -> Float[np.ndarray, " frame"]:
+    """When up to `count` frames are shown, from the one at `start`. Empty unless every packet says."""
+    packets = (packet for packet in container.demux(stream) if packet.size and not packet.is_discard)
+    times = (np.nan if p.pts is None or not p.time_base else float(p.pts * p.time_base) for p in packets)
+    shown = np.sort(list(islice((time for time in times if not time < start - 1e-6), count + MOST_REORDERED)))
+    return shown[:count] if (np.diff(shown, prepend=-np.inf) > 0).all() else shown[:0]
 
 
 def plain(rate: Fraction | float) -> Fraction:

@@ -14,6 +14,7 @@ from ..errors import UserError
 from ..events import Event, Listener, counted
 from ..files import staged_folder
 from ..footage.reading import Footage, open_footage
+from ..footage.sound import keep_sound
 from ..overlap import THREADS, background, mapped
 from ..prior.model import load_prior
 from ..settings import SolveSettings
@@ -34,15 +35,16 @@ SHORTEST_SIDE = 48
 
 
 def solve(
-    footage_path: Path, folder: Path, settings: SolveSettings, device: torch.device, tell: Listener,
+    source: Path | Footage, folder: Path, settings: SolveSettings, device: torch.device, tell: Listener,
     overwrite: bool = False, stages: Stages = Stages(),  # noqa: B008
 ) -> Shot:  # fmt: skip
-    footage = open_footage(footage_path)
+    footage = source if isinstance(source, Footage) else open_footage(source)
     first, last = parse_frames(settings.frames)
     numbers, size = footage.numbers(settings.frames), working_size(footage, settings.size)
     recipe = {"footage": footage.fingerprint, **asdict(settings), "frames": [first, last]}
     if already_made(folder, recipe, overwrite):
-        return open_shot(folder)
+        keep_sound(footage, shot := open_shot(folder), tell)
+        return shot
     for note in footage.notes:
         tell(Event("note", note))
     prior = load_prior(settings.depth_model, device, tell)
@@ -51,7 +53,8 @@ def solve(
         tracks = tracked(shot, footage.frames(first, last, size), len(numbers), tell)
         takes = solved_cameras(shot, tracks, first, size, settings.lens, tell)
         complete(shot, takes, Manifest(footage.name, footage.rate, (), recipe), prior, stages, tell)
-    return open_shot(folder)
+    keep_sound(footage, shot := open_shot(folder), tell)  # outside the draft: trouble with it must not cost the solve
+    return shot
 
 
 def solve_depth(

@@ -1,68 +1,101 @@
-"""The render stage: a look, seen from the filmed cameras or from given ones, as a video or pictures."""
+"""The render stage: a look, seen along a camera path, as a video or pictures."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
+from math import isclose
 from pathlib import Path
 
-import cv2
 import numpy as np
 import torch
 
-from ..delivery.frames import write_frames
-from ..events import Listener, counted
+from ..delivery import formats
+from ..delivery.frames import check_output, check_replaceable, write_sequence
+from ..delivery.planes import Picture
+from ..delivery.soundtrack import soundtrack
+from ..delivery.video import Encoding, write_video
+from ..events import Event, Listener, counted
 from ..overlap import mapped
+from ..photo.behind import ensure_behind
 from ..settings import RenderSettings
 from ..shot.cameras import Cameras
 from ..shot.folder import Shot
-from ..shot.images import Colour, read_colour
-from ..stereo import comfortable_rig
-from .clouds import Camera, CloudSets, camera_at
-from .drawing import draw
+from ..shot.images import Depth, read_colour
+from ..stereo import layout_suffix
+from .clouds import Camera, camera_at
+from .layouts import Anaglyph, HalfSideBySide, Layout, LookingGlass, TopBottom
+from .paths import CameraPath, camera_path
+from .rigs import Rigs
+from .scenery import Scenery, View
+from .sphere import HalfSphere
 
-MOST_SUPERSAMPLING = 4
+Frame = tuple[Picture, Depth | None]
 
 
 def render(
-    shot: Shot,
-    out: Path,
-    look: str,
-    settings: RenderSettings,
-    device: torch.device,
-    tell: Listener,
-    cameras: Cameras | None = None,
-    overwrite: bool = False,
-) -> None:
-    """Each frame depends only on the shot and the cameras, so any range renders as it does within the whole."""
-    look, shown = shot.choose_look(look), shot.cameras if cameras is None else cameras
-    rows = shown.positions_in(settings.frames)
-    if cameras is None and settings.layout == "mono":
-        frames = mapped(lambda position: read_colour(shot.colour_file(position, look)), rows)
+    shot: Shot, out: Path, look: str, settings: RenderSettings, device: torch.device, tell: Listener,
+    cameras: Cameras | None = None, overwrite: bool = False, rate: Fraction | None = None,
+) -> None:  # fmt: skip
+    """Each frame depends only on the shot and the whole path, so any range renders as it does within the whole."""
+    formats.check_settings(out, settings)
+    check_output(out)
+    formats.check_path(settings, len(shot.cameras), cameras is not None)
+    look, layout = shot.choose_look(look), chosen_layout(shot, out, settings)
+    path = camera_path(shot, settings, cameras, formats.is_video(out))
+    path = replace(path, cameras=layout.sized(path.cameras, *formats.parse_resolution(settings.resolution)))
+    rows = path.cameras.positions_in(settings.frames)
+    numbers = path.cameras.numbers[rows].tolist()
+    if not overwrite:
+        check_replaceable(out, numbers, settings.depth)
+    if path.cameras is shot.cameras and settings.layout == "mono" and not (settings.transparent or settings.depth):
+        frames = mapped(lambda position: (read_colour(shot.colour_file(position, look)), None), rows)
     else:
-        frames = drawn_frames(CloudSets(shot, look, device), shown, rows, settings.layout)
-    numbers = shown.numbers[rows].tolist()
-    write_frames(out, counted(frames, "Rendering", len(rows), tell), numbers, shot.manifest.rate, overwrite)
+        if len(shot.cameras) == 1:
+            ensure_behind(shot, device, look)
+        frames = drawn_frames(Scenery(shot, look, device), Rigs(shot, path, settings), path, rows, layout, settings)
+    frames = counted(frames, "Rendering", len(rows), tell)
+    if formats.is_video(out):
+        rate = shot.manifest.rate if not rate or isclose(rate, shot.manifest.rate, rel_tol=1e-4) else rate
+        sound = None if settings.silent else soundtrack(shot, path.cameras.numbers, rows)
+        if sound and rate != shot.manifest.rate:
+            tell(Event("warning", f"At {float(rate):g} frames a second the sound would not fit, so it is left out."))
+            sound = None
+        pictures = (picture for picture, _ in frames)
+        write_video(out, pictures, len(rows), rate, Encoding(settings.codec, settings.layout, sound))
+    else:
+        write_sequence(out, frames, numbers)
+    if settings.layout == "quilt" and not formats.named_quilt(out):
+        fx, fy = path.cameras.intrinsics[0, :2]
+        suffix = layout_suffix("quilt", path.cameras.width / fx / (path.cameras.height / fy))
+        tell(Event("note", f"Looking Glass reads a quilt's grid from its file's name. End that in {suffix}."))
 
 
-def drawn_frames(sets: CloudSets, cameras: Cameras, rows: range, layout: str) -> Iterator[Colour]:
-    shot = sets.shot
-    moments = nearest_positions(shot.cameras.numbers, cameras.numbers)
-    # Sampling a larger frame straight into a smaller one would alias.
-    factor = int(np.clip(round(shot.cameras.width / cameras.width), 1, MOST_SUPERSAMPLING))
-    large = cameras.resized(factor * cameras.width, factor * cameras.height)
-    for row, clouds in zip(rows, mapped(sets.at, moments[rows].tolist()), strict=True):
-        camera = camera_at(large, row)
-        eyes = [camera] if layout == "mono" else stereo_eyes(shot, cameras, moments, row, camera)
-        frame = torch.cat([draw(clouds, eye) for eye in eyes], 1).cpu().numpy()
-        yield cv2.resize(frame, (len(eyes) * cameras.width, cameras.height), interpolation=cv2.INTER_AREA)
+def chosen_layout(shot: Shot, out: Path, settings: RenderSettings) -> Layout:
+    if settings.layout == "quilt":
+        return LookingGlass(formats.quilt_for(out))
+    if settings.layout == "vr180":
+        return HalfSphere(shot.manifest.upright_from_world, formats.LARGEST_H264 // (1 + (settings.codec == "h264")))
+    return {"half-sbs": HalfSideBySide, "tb": TopBottom, "anaglyph": Anaglyph}.get(settings.layout, Layout)()
 
 
-def nearest_positions(numbers: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    """Of two that are equally near, the earlier."""
-    return np.searchsorted((numbers[:-1] + numbers[1:]) / 2, wanted)
+def drawn_frames(
+    scenery: Scenery, rigs: Rigs, path: CameraPath, rows: range, layout: Layout, settings: RenderSettings
+) -> Iterator[Frame]:
+    """One frame is packed in the background while the next is drawn."""
 
+    def drawn(row: int) -> tuple[list[View], list[Camera]]:
+        camera = camera_at(path.cameras, row)
+        eyes = [camera] if settings.layout == "mono" else layout.eyes(camera, rigs.at(row))
+        return scenery.views(eyes, int(path.moments[row]), settings.transparent), eyes
 
-def stereo_eyes(shot: Shot, cameras: Cameras, moments: np.ndarray, row: int, camera: Camera) -> list[Camera]:
-    """Left, then right. A take has one rig, for the median lens of the cameras that show it."""
-    take = shot.manifest.take_at(moments[row])
-    focal = np.median(cameras.intrinsics[(moments >= take.start) & (moments < take.stop), 0])
-    rig = comfortable_rig(take, float(focal) / cameras.width)
-    return [camera.eye(side * rig.separation / 2, rig.convergence) for side in (-1, 1)]
+    def picture_of(view: View) -> np.ndarray:
+        return (
+            (torch.cat([view.colour, view.seen[..., None]], 2) if settings.transparent else view.colour).cpu().numpy()
+        )
+
+    def packed(item: tuple[list[View], list[Camera]]) -> Frame:
+        views, eyes = item
+        depth = layout.packed([view.depth.cpu().numpy() for view in views], eyes) if settings.depth else None
+        return layout.packed([picture_of(view) for view in views], eyes), depth
+
+    return mapped(packed, map(drawn, rows))

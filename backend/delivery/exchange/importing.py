@@ -13,6 +13,8 @@ import torch
 from ...errors import UserError
 from ...events import Event, Listener, counted
 from ...files import digest, fingerprint, staged_folder
+from ...footage.reading import Footage
+from ...footage.sound import keep_sound
 from ...geometry.fill import fill_depth
 from ...overlap import background
 from ...settings import SolveSettings
@@ -42,9 +44,19 @@ def import_shot(
 ) -> Shot:
     """Takes the depth that is given if every frame has some, and otherwise solves it."""
     capture = read_capture(source, images, tell)
+    shot = made_shot(capture, source.resolve().name, folder, settings, device, tell, overwrite)
+    if isinstance(capture.colour, Footage):
+        keep_sound(capture.colour, shot, tell)
+    return shot
+
+
+def made_shot(
+    capture: Capture, name: str, folder: Path, settings: SolveSettings, device: torch.device, tell: Listener,
+    overwrite: bool,
+) -> Shot:  # fmt: skip
     cameras = capture.cameras(settings.size)
     positions = cameras.positions_in(settings.frames)
-    cameras, name = cameras.subset(positions), source.resolve().name
+    cameras = cameras.subset(positions)
     recipe = import_recipe(capture, settings)
     if already_made(folder, recipe, overwrite):
         return open_shot(folder)

@@ -42,6 +42,11 @@ def read_camera_folder(folder: Path) -> Cameras:
     return Cameras(np.array(list(table), np.int64), np.array(poses), np.array(intrinsics), width, height)
 
 
+def stated_rate(folder: Path) -> Fraction | None:
+    stored = read_json(folder / CAMERA_FILE)
+    return plain(stored_number(folder / CAMERA_FILE, stored, "fps")) if "fps" in stored else None
+
+
 def stored_number(path: Path, stored: Any, name: str, positive: bool = True) -> float:
     text = str(stored.get(name)) if isinstance(stored, dict) else ""
     if not is_number(text) or (positive and float(text) <= 0):
@@ -81,7 +86,7 @@ def read_rgbd(folder: Path) -> Capture:
         cameras.world_from_camera,
         [Lens((cameras.width, cameras.height), intrinsics) for intrinsics in cameras.intrinsics],
         colour,
-        plain(stored_number(path, stored, "fps")) if "fps" in stored else Fraction(rate),
+        stated_rate(folder) or rate,
         numbered_files(folder / DEPTH, {".png"}) | numbered_files(folder / DEPTH, {".npy"}),
         numbered_files(folder / MOVING, {".png"}),
         tuple(cuts),

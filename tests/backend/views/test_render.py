@@ -13,7 +13,8 @@ from stereopaint.events import ignore
 from stereopaint.settings import RenderSettings
 from stereopaint.shot.images import read_colour, write_colour, write_depth, write_mask
 from stereopaint.stereo import comfortable_rig
-from stereopaint.views.stage import nearest_positions, render
+from stereopaint.views.paths import nearest_positions
+from stereopaint.views.stage import render
 
 CPU = torch.device("cpu")
 

@@ -1,0 +1,113 @@
+"""Encoding a video, with its sound and its tags. It is marked, so that it can be told from others."""
+
+import itertools
+from collections.abc import Iterable
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import av.error
+import numpy as np
+from av.container import OutputContainer
+
+from ..errors import UserError
+from ..files import digest, staged_file
+from ..footage.decoding import local_url, open_container
+from ..overlap import mapped
+from .boxes import ST3D_MODES, tag_layout
+from .formats import CONTAINERS, chosen_codec
+from .planes import BT709_TAGS, Picture, even_sized, yuv_frame
+from .soundtrack import Soundtrack, sound_packets
+
+FINE_TICK = Fraction(1, 90000)  # seconds, for frames that are not on a regular beat
+SMALLEST_HEVC = 16
+FRAME_PACKING = {1: 4, 2: 3}  # H.264's codes and Matroska's names, by st3d's modes
+MATROSKA_MODES = {1: "top_bottom", 2: "left_right"}
+# Room for the index, before the samples. No packet needs more than 45 bytes, and sound has under 50 packets a second.
+INDEX_BYTES, INDEX_BYTES_A_PACKET, SOUND_PACKETS_A_SECOND = 8192, 64, 50
+
+
+@dataclass(frozen=True)
+class Encoding:
+    codec: str = "auto"
+    layout: str = "mono"
+    sound: Soundtrack | None = None
+
+
+def video_mark(out: Path) -> str:
+    """Tied to the name, because editors carry tags over to the copies that they save."""
+    return f"Stereopaint {digest(out.name)}"
+
+
+def is_our_video(path: Path) -> bool:
+    try:
+        with open_container(path) as container:
+            return video_mark(path) in container.metadata.values()
+    except av.error.FFmpegError:
+        return False
+
+
+def write_video(out: Path, pictures: Iterable[Picture], count: int, rate: Fraction, encoding: Encoding) -> None:
+    """Converts and encodes in the background, while the next pictures are made."""
+    pictures = iter(pictures)
+    first, kind, sound = next(pictures), CONTAINERS[out.suffix.lower()], encoding.sound
+    codec = chosen_codec(out, encoding.codec, max(first.shape[:2]))
+    times = sound.times - sound.times[0] if sound else np.arange(count + 1) / float(rate)
+    tick = 1 / rate if np.allclose(times * float(rate), np.rint(times * float(rate)), 0, 1e-3) else FINE_TICK
+    stamps = np.rint(times / float(tick)).astype(int).tolist()
+    durations = {start: stop - start for start, stop in itertools.pairwise(stamps)}
+    room = INDEX_BYTES + INDEX_BYTES_A_PACKET * (count + round(SOUND_PACKETS_A_SECOND * times[-1]) * bool(sound))
+    options = {} if kind == "matroska" else {"moov_size": str(room)}
+    with staged_file(out) as draft:
+        with av.open(local_url(draft), "w", kind, container_options=options) as container:
+            container.metadata["comment"] = video_mark(out)
+            stream = add_video(container, codec, rate, even_sized(first), encoding.layout)
+            stream.codec_context.time_base = tick
+            audio = sound_packets(container, sound, "pcm_s24le" if codec == "prores" else "aac") if sound else iter(())
+
+            def mux(frame: av.VideoFrame | None) -> None:
+                for packet in stream.encode(frame):
+                    packet.duration = durations[packet.pts or 0]
+                    container.mux(packet)
+
+            def encode(item: tuple[int, Picture]) -> None:
+                frame = yuv_frame(item[1], str(stream.pix_fmt))
+                frame.pts, frame.time_base = item[0], tick
+                mux(frame)
+                for packet in audio:  # just past this frame, which keeps the two interleaved
+                    is_ahead = (packet.pts or 0) * (packet.time_base or 0) > item[0] * tick
+                    container.mux(packet)
+                    if is_ahead:
+                        break
+
+            for _ in mapped(encode, zip(durations, itertools.chain([first], pictures), strict=True)):
+                pass
+            mux(None)
+            for packet in audio:
+                container.mux(packet)
+        if kind != "matroska" and encoding.layout in ST3D_MODES:
+            tag_layout(draft, encoding.layout)
+
+
+def add_video(container: OutputContainer, codec: str, rate: Fraction, sample: Picture, layout: str) -> av.VideoStream:
+    (height, width, channels), mode = sample.shape, ST3D_MODES.get(layout)
+    if codec == "hevc" and min(height, width) < SMALLEST_HEVC:
+        raise UserError(f"HEVC cannot hold a frame as small as {width}x{height}. Choose a larger --resolution.")
+    packing = f":frame-packing={FRAME_PACKING[mode]}" if mode else ""
+    profile, prores_format = ("4", "yuva444p10le") if channels == 4 else ("3", "yuv422p10le")  # 4444, or 422 HQ
+    name, pixel_format, options = {
+        "h264": ("libx264", "yuv420p", {"preset": "veryfast", "crf": "16", "x264-params": "chromaloc=1" + packing}),
+        "hevc": ("libx265", "yuv420p", {"preset": "superfast", "crf": "17", "x265-params": "chromaloc=1:log-level=0"}),
+        "prores": ("prores_aw", prores_format, {"profile": profile}),
+    }[codec]
+    stream = container.add_stream(name, rate, options)
+    assert isinstance(stream, av.VideoStream)
+    stream.height, stream.width, stream.pix_fmt, stream.thread_type = height, width, pixel_format, "FRAME"
+    for key, tag in BT709_TAGS.items():
+        setattr(stream, key, tag)
+    if container.format.name == "matroska":
+        stream.metadata.update({"stereo_mode": MATROSKA_MODES[mode]} if mode else {})
+    elif codec == "hevc":
+        stream.codec_context.codec_tag = "hvc1"  # Apple's players refuse the default, hev1
+    return stream

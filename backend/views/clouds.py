@@ -1,11 +1,14 @@
-"""A shot's point clouds: one for each frame, as images, and the set that is drawn for each moment."""
+"""A camera, and a frame as the point cloud that it saw."""
 
-from dataclasses import dataclass, replace
-from functools import lru_cache
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from math import ceil, sqrt
+from pathlib import Path
 
 import numpy as np
 import torch
-from jaxtyping import Bool, Float, UInt8
+import torch.nn.functional as F
+from jaxtyping import Float, UInt8
 from torch import Tensor
 
 from ..geometry.pinhole import transform
@@ -13,10 +16,14 @@ from ..geometry.splat import Plane, grown, spread
 from ..shot.cameras import Cameras
 from ..shot.folder import Shot
 from ..shot.images import read_colour, read_depth, read_mask
+from .masks import above
 
-WINDOW = 16  # frames to each side
-STRIDE = 4  # the same few frames fill a hole for a while, which keeps it steady
+Channels = UInt8[Tensor, "3 height width"]
+
 MOVING_MARGIN = 2  # pixels: the outline of a moving thing is blurred into what is behind it
+SAME_SURFACE = 1.12  # a ratio of depths: frames that are far apart agree only roughly
+STEEP = 1.03  # a ratio of depths, from one pixel to the next
+COARSE_AREA = 160 * 120  # the points of a frame, and the cells of a view, on which frames are reconciled
 
 
 @dataclass(frozen=True)
@@ -26,11 +33,26 @@ class Camera:
     height: int
     width: int
 
+    @property
+    def centre(self) -> Float[np.ndarray, "3"]:
+        return self.world_from_camera[:3, 3]
+
+    @property
+    def cell(self) -> int:
+        """The side, in pixels, of a cell of its coarse grid."""
+        return max(ceil(sqrt(self.height * self.width / COARSE_AREA)), 2)
+
     def lens(self, device: torch.device) -> Float[Tensor, "4"]:
         return torch.tensor(self.intrinsics, dtype=torch.float32, device=device)
 
     def transform_from(self, other: "Camera", device: torch.device) -> Float[Tensor, "4 4"]:
         return transform(self.world_from_camera, other.world_from_camera).to(device)
+
+    def matches(self, other: "Camera") -> bool:
+        """But for the digits that a file of poses drops."""
+        same_lens = np.allclose(self.intrinsics, other.intrinsics, rtol=0, atol=1e-3)
+        same_pose = np.allclose(self.world_from_camera, other.world_from_camera, rtol=0, atol=1e-6)
+        return (self.height, self.width) == (other.height, other.width) and same_lens and same_pose
 
     def eye(self, offset: float, convergence: float) -> "Camera":
         """Moved to the right by the offset, and shifted so that things at the convergence depth stay in place."""
@@ -38,6 +60,11 @@ class Camera:
         pose[:3, 3] += offset * pose[:3, 0]
         shift = np.array([0, 0, self.intrinsics[0] * offset / convergence, 0])
         return replace(self, intrinsics=self.intrinsics + shift, world_from_camera=pose)
+
+    def strided(self, stride: int, first: float = 0) -> "Camera":
+        """The camera of `image[first::stride, first::stride]`."""
+        height, width = (ceil((side - first) / stride) for side in (self.height, self.width))
+        return Camera((self.intrinsics - [0, 0, first, first]) / stride, self.world_from_camera, height, width)
 
 
 def camera_at(cameras: Cameras, position: int) -> Camera:
@@ -47,33 +74,63 @@ def camera_at(cameras: Cameras, position: int) -> Camera:
 @dataclass(frozen=True)
 class Cloud:
     camera: Camera
-    colour: UInt8[Tensor, "height width 3"]
-    depth: Plane
-    still: Bool[Tensor, "height width"]
+    colour: Channels
+    depth: Plane  # in half floats, and negative on things that move
+    halvings: dict[tuple[int, int], Channels] = field(default_factory=dict)
+
+    def halved(self, down: int, across: int) -> Channels:
+        """The colour, without the detail that would alias in a view that shows it so many times half as large."""
+        if not (down or across):
+            return self.colour
+        if (down, across) not in self.halvings:
+            larger = self.halved(max(down - 1, 0), max(across - 1, 0))
+            self.halvings[down, across] = as_bytes(shrunk(larger, (1 + bool(down), 1 + bool(across)), "bicubic"))
+        return self.halvings[down, across]
+
+    @cached_property
+    def thumbnail(self) -> Float[Tensor, "3 row column"]:
+        return shrunk(self.colour, (self.camera.cell,) * 2, "bilinear")
 
 
-class CloudSets:
-    """Reads frames on demand, and keeps the few that the next moments share."""
+def shrunk(colour: Channels, factors: tuple[int, int], mode: str) -> Float[Tensor, "3 row column"]:
+    shape = [ceil(side / factor) for side, factor in zip(colour.shape[1:], factors, strict=True)]
+    return torch.cat(
+        [F.interpolate(plane[None, None].float(), shape, mode=mode, antialias=True)[0] for plane in colour]
+    )
 
-    def __init__(self, shot: Shot, look: str, device: torch.device) -> None:
-        self.shot, self.look, self.device = shot, look, device
-        self.cloud = lru_cache(2 * WINDOW // STRIDE + 5)(self.read)
 
-    def read(self, position: int) -> Cloud:
-        shot = self.shot
-        images = (
-            read_colour(shot.colour_file(position, self.look)),
-            read_depth(shot.depth_file(position)),
-            read_mask(shot.moving_file(position)),
-        )
-        colour, depth, moving = (torch.from_numpy(image).to(self.device) for image in images)
-        # An outline's pixels mix both sides. Growing the near side takes them along, so they leave no halo behind.
-        depth = spread(depth, torch.minimum)
-        return Cloud(camera_at(shot.cameras, position), colour, depth, ~grown(moving, MOVING_MARGIN))
+def as_bytes(levels: Tensor) -> Tensor:
+    return levels.round_().clamp_(0, 255).byte()
 
-    def at(self, position: int) -> list[Cloud]:
-        """The frame's own cloud, then its neighbours in the take, nearest first."""
-        take = self.shot.manifest.take_at(position)
-        window = range(max(position - WINDOW, take.start), min(position + WINDOW + 1, take.stop))
-        chosen = [other for other in window if other % STRIDE == 0 or abs(other - position) <= 1]
-        return [self.cloud(other) for other in sorted(chosen, key=lambda other: abs(other - position))]
+
+def read_cloud(shot: Shot, look: str, position: int, device: torch.device) -> Cloud:
+    camera = camera_at(shot.cameras, position)
+    depth = outlined(torch.from_numpy(read_depth(shot.depth_file(position))).to(device))
+    if (moving := read_mask(shot.moving_file(position))).any():
+        depth *= 1 - 2 * grown(torch.from_numpy(moving).to(device), MOVING_MARGIN).float()
+    return Cloud(camera, read_channels(shot.colour_file(position, look), device), depth.half())
+
+
+def read_hidden_layer(shot: Shot, look: str, device: torch.device) -> Cloud | None:
+    """What a photo's foreground hides, if that has been made for this look."""
+    colour, depth = shot.behind_colour_file(look), shot.behind_depth_file()
+    if not (colour.is_file() and depth.is_file()):
+        return None
+    behind = torch.from_numpy(read_depth(depth)).to(device)
+    return Cloud(camera_at(shot.cameras, 0), read_channels(colour, device), behind.half())
+
+
+def read_channels(path: Path, device: torch.device) -> Channels:
+    return torch.from_numpy(read_colour(path)).to(device).permute(2, 0, 1).contiguous()
+
+
+def outlined(depth: Plane) -> Plane:
+    """Makes each soft edge a step, so that no points hang in the air between near and far.
+
+    An outline's pixels mix both sides. The near side grows by a pixel to take them along, and they leave no halo.
+    """
+    near, far = spread(depth, torch.minimum), spread(depth, torch.maximum)
+    hanging = above(depth, STEEP * near).mul_(above(far, STEEP * depth))
+    near, far = spread(near, torch.minimum), spread(far, torch.maximum)
+    nearer = above(near * far, depth.square())
+    return spread(depth.lerp(far.lerp_(near, nearer), hanging), torch.minimum)

@@ -1,28 +1,51 @@
 """A look of a shot, ready to be seen from any camera."""
 
-from dataclasses import dataclass
+from functools import cache, lru_cache, partial
 
+import numpy as np
 import torch
-from jaxtyping import Float, UInt8
-from torch import Tensor
 
 from ..shot.folder import Shot
-from .clouds import Camera, CloudSets
-from .drawing import drawn
+from ..shot.images import read_colour, read_depth
+from .choice import MOST_KEYFRAMES, MOST_STOPS, Source, choose_frames, time_cost
+from .clouds import Camera, camera_at, read_cloud, read_hidden_layer
+from .dome import Dome
+from .drawing import View, draw
+from .graph import Graph, build_graph
 
+__all__ = ["Scenery", "View"]
 
-@dataclass(frozen=True)
-class View:
-    colour: UInt8[Tensor, "height width 3"]
-    depth: Float[Tensor, "height width"]
-    seen: UInt8[Tensor, "height width"]  # alpha
+HIDDEN_LAYER_COST = 2.0
 
 
 class Scenery:
-    def __init__(self, shot: Shot, look: str, device: torch.device) -> None:
-        self.sets = CloudSets(shot, look, device)
+    """Reads frames on demand, and keeps those that the next views are likely to share."""
 
+    def __init__(self, shot: Shot, look: str, device: torch.device) -> None:
+        self.shot, self.look, self.device = shot, look, device
+        self.cloud = lru_cache(MOST_STOPS + MOST_KEYFRAMES + 3)(partial(read_cloud, shot, look, device=device))
+        self.hidden_layer = cache(partial(read_hidden_layer, shot, look, device))
+        self.survey = lru_cache(2)(self.surveyed)
+
+    def surveyed(self, positions: range) -> tuple[Graph, Dome]:
+        graph = build_graph(self.shot, positions)
+        return graph, Dome(self.shot, self.look, graph, self.device)
+
+    def filmed(self, moment: int) -> View:
+        images = read_colour(self.shot.colour_file(moment, self.look)), read_depth(self.shot.depth_file(moment))
+        colour, depth = (torch.from_numpy(image).to(self.device) for image in images)
+        return View(colour, depth, torch.full_like(colour[..., 0], 255))
+
+    @torch.inference_mode()
     def views(self, cameras: list[Camera], moment: int, transparent: bool = False) -> list[View]:
         """One moment, from cameras that belong together. The result depends on the arguments alone."""
-        clouds = self.sets.at(moment)
-        return [View(*drawn(clouds, camera, transparent)) for camera in cameras]
+        if all(camera.matches(camera_at(self.shot.cameras, moment)) for camera in cameras):
+            return [self.filmed(moment)] * len(cameras)
+        graph, dome = self.survey(self.shot.manifest.take_at(moment).positions)
+        sources = [Source(self.cloud(moment), 1.0, 0.0)]
+        for position, presence in choose_frames(graph, cameras, sources[0].cloud.camera, moment).items():
+            sources.append(Source(self.cloud(position), presence, float(time_cost(np.array(position - moment)))))
+        if hidden := self.hidden_layer():
+            sources.append(Source(hidden, 1.0, HIDDEN_LAYER_COST))
+        middle = np.mean([camera.centre for camera in cameras], 0)
+        return [draw(sources, camera, middle, dome, transparent) for camera in cameras]

@@ -1,0 +1,111 @@
+"""Brushwork for what no frame saw. It lies on a sphere around the take, so it holds still as cameras move."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from math import ceil
+
+import cv2
+import numpy as np
+import torch
+import torch.nn.functional as F
+from jaxtyping import Float
+from torch import Tensor
+
+from ..shot.folder import SOURCE, Shot
+from ..shot.images import read_colour
+from .clouds import Camera
+from .graph import Graph
+
+SAMPLED_KEYFRAMES = 4
+LONGEST_SIDE = 1280  # to which they are shrunk
+PATCHES_ALONG = 8  # a frame's longer side
+PLAINEST = 0.12  # of the patches are used
+SWATCH_PATCHES = 16  # along its side, overlapping by half
+RADIUS = 1.5  # median depths beyond the path
+
+
+@dataclass(frozen=True)
+class Dome:
+    shot: Shot
+    look: str
+    graph: Graph
+    device: torch.device
+
+    @property
+    def depth(self) -> float:
+        return self.graph.depth
+
+    @cached_property
+    def scale(self) -> float:
+        return min(LONGEST_SIDE / max(self.shot.cameras.width, self.shot.cameras.height), 1)
+
+    @cached_property
+    def patches(self) -> Float[np.ndarray, "2 patch row column 3"]:
+        """Of the look and of the footage, from where the footage is plainest: these hold strokes, and no things."""
+        positions = self.graph.positions[self.graph.keyframes[:SAMPLED_KEYFRAMES]]
+        both = np.stack(
+            [np.concatenate([self.read_patches(p, look) for p in positions]) for look in (self.look, SOURCE)]
+        )
+        order = np.argsort([cv2.meanStdDev(patch)[1].sum() for patch in both[1]], kind="stable")
+        return both[:, order[: ceil(PLAINEST * len(order))]].astype(np.float32)
+
+    def read_patches(self, position: int, look: str) -> np.ndarray:
+        colour = read_colour(self.shot.colour_file(position, look))
+        size = [max(round(self.scale * side), 2) for side in colour.shape[1::-1]]
+        half = max(min(max(size) // PATCHES_ALONG, *size) // 2, 1)
+        colour = cv2.resize(colour, size, interpolation=cv2.INTER_AREA)
+        windows = np.lib.stride_tricks.sliding_window_view(colour, (2 * half, 2 * half, 3))
+        return windows[::half, ::half].reshape(-1, 2 * half, 2 * half, 3)
+
+    @cached_property
+    def colour(self) -> Float[Tensor, "3"]:
+        return torch.from_numpy(self.patches[0].mean((0, 1, 2))).to(self.device)
+
+    @cached_property
+    def swatch(self) -> Float[Tensor, "3 row column"]:
+        """The patches' strokes, without their colour, strewn over a square that repeats without a seam."""
+        side = self.patches.shape[2]
+        strokes, things = (np.stack([p - cv2.GaussianBlur(p, (0, 0), side / 6) for p in look]) for look in self.patches)
+        strokes *= np.sqrt(max(1 - things.var() / (strokes.var() + 1e-6), 0))  # the footage itself has none
+        # The squares of overlapping windows add up to 1, so strokes keep their contrast where patches meet.
+        rise = np.sin(np.pi / 2 * np.sin(np.pi * (np.arange(side) + 0.5) / side) ** 2).astype(np.float32)
+        swatch, random = np.zeros((SWATCH_PATCHES * side // 2,) * 2 + (3,), np.float32), np.random.default_rng(0)
+        for corner in np.ndindex(SWATCH_PATCHES, SWATCH_PATCHES):
+            rows, columns = ((at * side // 2 + np.arange(side)) % len(swatch) for at in corner)
+            swatch[np.ix_(rows, columns)] += strokes[random.integers(len(strokes))] * np.outer(rise, rise)[..., None]
+        return torch.from_numpy(swatch).permute(2, 0, 1).contiguous().to(self.device)
+
+    def places(
+        self, camera: Camera, pixels: Float[Tensor, "2 row column"]
+    ) -> tuple[Float[Tensor, "3 row column"], float]:
+        """The directions from the dome's centre to where these pixels' rays meet it, and how small it looks."""
+        centres = self.graph.centres.numpy()
+        upright = self.shot.cameras.world_from_camera[self.graph.positions[len(centres) // 2], :3, :3].T
+        eye = upright @ (camera.centre - self.graph.origin - centres.mean(0))
+        reach = np.linalg.norm(centres - centres.mean(0), axis=1).max() + RADIUS * self.depth
+        eye = eye / np.hypot(reach, 1.2 * np.linalg.norm(eye))  # it grows to hold a camera that leaves it
+        lens = camera.lens(self.device)[:, None, None]
+        rays = F.pad((pixels - lens[2:]) / lens[:2], (0, 0, 0, 0, 0, 1), value=1.0)
+        rays = pixels.new_tensor(upright @ camera.world_from_camera[:3, :3]) @ (
+            rays / rays.square().sum(0).sqrt()
+        ).flatten(1)
+        along = pixels.new_tensor(eye) @ rays
+        distance = (along.square() + (1 - eye @ eye)).sqrt() - along
+        shrinking = float(distance.mean()) * self.focal / camera.intrinsics[:2].min()
+        return (pixels.new_tensor(eye)[:, None] + distance * rays).unflatten(1, pixels.shape[1:]), shrinking
+
+    @property
+    def focal(self) -> float:
+        return self.scale * float(self.graph.focals.median())
+
+    def strokes(self, directions: Float[Tensor, "3 tile pixel"], shrinking: float) -> Float[Tensor, "3 tile pixel"]:
+        """The swatch is laid on the faces of a cube."""
+        swatch, (x, y, z) = self.swatch, directions
+        side = swatch.shape[-1]
+        if shrinking > 1:
+            swatch = F.interpolate(swatch[None], (ceil(side / shrinking),) * 2, mode="bilinear", antialias=True)[0]
+        largest = directions.abs().amax(0)
+        across, down = x.lerp(z, x.abs().ge_(largest)), y.lerp(z, y.abs().ge_(largest))
+        turns = (torch.stack([across, down]) / largest).atan_().mul_(self.focal / side)
+        places = turns.sub_(turns.floor()).mul_(2).sub_(1).movedim(0, -1).contiguous()
+        return F.grid_sample(swatch[None], places[None], "bilinear", "border", align_corners=False)[0]

@@ -1,0 +1,21 @@
+"""Masks as floats. On a CPU, arithmetic on them is ten times as fast as comparisons and `where`."""
+
+import torch
+from torch import Tensor
+
+TINY = 1e-20
+
+
+def above(values: Tensor, limit: Tensor | float) -> Tensor:
+    """1 where the value is greater, and 0 elsewhere."""
+    return torch.gt(values, limit, out=torch.empty_like(values))
+
+
+def ramp(values: Tensor, low: float, high: float) -> Tensor:
+    """0 at `low` and 1 at `high`, which may be the lesser."""
+    return (values - low).mul_(1 / (high - low)).clamp_(0, 1)
+
+
+def where_set(mask: Tensor) -> Tensor:
+    """The flat indices at which it is positive."""
+    return (mask.flatten() > 0).nonzero()[:, 0]

@@ -1,0 +1,84 @@
+"""Bringing the frames into step before they are blended: the same exposure, and stroke upon stroke."""
+
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from jaxtyping import Float
+from torch import Tensor
+
+from ..geometry.splat import spread
+from .masks import TINY, above
+from .sight import Sight, Witnesses
+from .surface import Backdrop
+from .tiles import Tiling, windowed
+
+MOST_GAIN = 1.6
+LEAST_OVERLAP = 0.01  # of the view: over less, two frames' exposures are hardly compared
+STEPS = 3
+FLAT = 3.0  # levels a node: a weaker gradient says little about a shift
+LONGEST_STEP = 1.0  # nodes
+
+
+class Match(NamedTuple):
+    worth: Float[Tensor, "source node_row node_column"]
+    within: Float[Tensor, "source node_row node_column"]  # whether the frame's border may hold the point
+    pixels: Float[Tensor, "source 2 node_row node_column"]  # of the view, at which to look each frame up
+    gains: Float[Tensor, "source 3"]
+    bias: Float[Tensor, "source node_row node_column"]
+
+
+def matched(witnesses: Witnesses, tiling: Tiling, still: Backdrop, alignment: float) -> Match:
+    """`alignment`, from 0 to 1, is how much of the shift that aligns the frames is applied."""
+    shape, pixels = (len(witnesses.sources), *still.nearness.shape), tiling.node_pixels.flatten(1)
+    nearness = still.nearness.flatten()
+    worth, seen = witnesses.worth(witnesses.costs(pixels, nearness)), witnesses.look(pixels, nearness)
+    seen.miss.sub_(still.bias.flatten(1))
+    usable = seen.agreement * (1 - seen.moving) * seen.margin
+    shares = worth * usable * seen.margin**3
+    shares /= shares.sum(0) + TINY
+    thumbnails = torch.stack([cloud.thumbnail for cloud in witnesses.clouds])
+    colours = looked_up(thumbnails, seen, witnesses)
+    gains = exposure_gains(colours, usable * witnesses.presence, shares.mean(1))
+    shifts = pixels.new_zeros(len(worth), *pixels.shape)
+    if alignment > 0 and len(worth) > 1:
+        greys = (gains[:, None] / 3 @ thumbnails.flatten(2)).unflatten(2, thumbnails.shape[2:])
+        for _ in range(STEPS):
+            grey = looked_up(greys, witnesses.look(pixels + shifts, nearness), witnesses)
+            step = aligning_step(grey.view(shape), usable.view(shape), shares.view(shape))
+            shifts += tiling.view.cell * step.flatten(2)
+    within = spread(above(seen.margin, 0).view(shape), torch.maximum, 2)
+    return Match(worth.view(shape), within, (pixels + alignment * shifts).unflatten(2, shape[1:]), gains, still.bias)
+
+
+def looked_up(thumbnails: Tensor, seen: Sight, witnesses: Witnesses) -> Float[Tensor, "source channel node"]:
+    height, width = witnesses.clouds[0].depth.shape
+    places = torch.stack([(2 * seen.x + 1) / width - 1, (2 * seen.y + 1) / height - 1], -1)
+    return F.grid_sample(thumbnails, places[:, None], "bilinear", "border", align_corners=False)[:, :, 0]
+
+
+def exposure_gains(
+    colours: Float[Tensor, "source 3 node"], usable: Float[Tensor, "source node"], shares: Float[Tensor, " source"]
+) -> Float[Tensor, "source 3"]:
+    """Each pair is made equally bright where it overlaps, and the view as bright as the frames that fill it."""
+    overlap = usable @ usable.T / usable.shape[1]
+    light = ((colours + 1) * usable[:, None]).transpose(0, 1) @ usable.T + 1e-6  # of the row's frame, over both
+    brighter = (light / light.mT).log()
+    overlap = overlap / (overlap + LEAST_OVERLAP) * overlap.sqrt()
+    system = torch.diag(overlap.sum(1) + 1e-3) - overlap
+    logs = torch.linalg.solve(system, -(overlap * brighter).sum(2).T)
+    return (logs - shares @ logs / (shares.sum() + TINY)).exp().clamp(1 / MOST_GAIN, MOST_GAIN)
+
+
+def aligning_step(greys: Tensor, usable: Tensor, shares: Tensor) -> Float[Tensor, "source 2 node_row node_column"]:
+    """One damped step of Lucas and Kanade's method, from each frame towards the blend of them all."""
+    blend = (greys * shares).sum(0)
+    mean = F.pad((greys + blend)[None] / 2, (1, 1, 1, 1), "replicate")[0]
+    dx, dy = (mean[:, 1:-1, 2:] - mean[:, 1:-1, :-2]) / 2, (mean[:, 2:, 1:-1] - mean[:, :-2, 1:-1]) / 2
+    error = blend - greys
+    weight = spread(usable, torch.minimum) / (1 + (dx.square() + dy.square() + error.square()) / (4 * FLAT) ** 2)
+    wx, wy = weight * dx, weight * dy
+    xx, xy, yy, ex, ey = windowed(torch.stack([wx * dx, wx * dy, wy * dy, wx * error, wy * error]))
+    xx, yy = xx + FLAT**2 / 4, yy + FLAT**2 / 4
+    step = torch.stack([yy * ex - xy * ey, xx * ey - xy * ex], 1) / (xx * yy - xy.square())[:, None]
+    return step.clamp_(-LONGEST_STEP, LONGEST_STEP)

@@ -1,0 +1,107 @@
+"""What the source frames make of a point on one of the view's rays: whether they saw it, and how well."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from jaxtyping import Float
+from torch import Tensor
+
+from ..geometry.pinhole import intrinsic_matrix
+from .choice import Source, viewing_cost
+from .clouds import SAME_SURFACE, Camera, Cloud
+from .masks import above, ramp
+
+FEATHER = 0.06  # of a frame's longer side, over which its weight falls towards its border
+SHARPNESS = 3  # weights are costs to this negative power
+OWN_DISCOUNT = 0.5  # on the cost of the moment's frame off its path, where it alone has the light and the ripples right
+OFF_THE_PATH = (0.03, 0.15)  # costs
+MISS = 1 - 1 / SAME_SURFACE
+
+
+class Sight(NamedTuple):
+    """A frame's answer for each point. Masks are floats."""
+
+    x: Tensor
+    y: Tensor
+    ratio: Tensor  # the point's depth in the frame over its depth in the view
+    miss: Tensor  # 0 on the frame's surface, rising to 1 in front of it, and negative behind it
+    moving: Tensor  # whether what the frame shows there moves
+    margin: Tensor  # the distance within the frame's border, in feathers, up to 1
+
+    @property
+    def agreement(self) -> Tensor:
+        return ramp(self.miss.abs(), MISS, MISS / 2)
+
+    @property
+    def denial(self) -> Tensor:
+        """The frame sees past the point, so nothing can be there."""
+        return above(self.miss, MISS)
+
+
+def sight(projected: tuple[Tensor, ...], nearness: Tensor, clouds: list[Cloud]) -> Sight:
+    """`projected` is the points' homogeneous pixels in each of the clouds, which run along the first axis."""
+    height, width = clouds[0].depth.shape
+    ratio = projected[2].clamp(min=1e-4)
+    x, y = projected[0] / ratio, projected[1] / ratio
+    across, down = ((side / 2 - (place - (side - 1) / 2).abs_()) for place, side in ((x, width), (y, height)))
+    margin = torch.minimum(across, down).mul_(1 / (FEATHER * max(height, width))).clamp_(0, 1)
+    margin *= above(projected[2], 1e-4)
+    index = (x + 0.5).clamp_(0, width - 1).int().add_((y + 0.5).clamp_(0, height - 1).int(), alpha=width)
+    depth = torch.stack(
+        [cloud.depth.view(-1).index_select(0, row.flatten()) for cloud, row in zip(clouds, index, strict=True)]
+    )
+    depth = depth.float().view_as(x)
+    miss = 1 - ratio / depth.abs().mul_(nearness).clamp_(min=1e-8)
+    return Sight(x, y, ratio, miss, depth.lt_(0), margin)
+
+
+@dataclass(frozen=True)
+class Witnesses:
+    """The sources as one camera sees them. The first is the moment's own frame."""
+
+    sources: list[Source]
+    camera: Camera
+    projection: Float[Tensor, "source 3 4"]  # from (x, y, 1, inverse depth) in the view to homogeneous pixels
+    centres: Float[Tensor, "source 3"]  # in the view's frame
+    middle: Float[Tensor, "3"]  # of the cameras that belong together, in the view's frame
+
+    @property
+    def clouds(self) -> list[Cloud]:
+        return [source.cloud for source in self.sources]
+
+    @property
+    def presence(self) -> Float[Tensor, "source 1"]:
+        return self.centres.new_tensor([[source.presence] for source in self.sources])
+
+    def look(self, pixels: Float[Tensor, "*source 2 point"], nearness: Float[Tensor, " point"]) -> Sight:
+        rays = (self.projection[..., :2] @ pixels).add_(self.projection[..., 2:3])
+        return sight(rays.addcmul_(self.projection[..., 3:], nearness[..., None, :]).unbind(1), nearness, self.clouds)
+
+    def costs(
+        self, pixels: Float[Tensor, "2 point"], nearness: Float[Tensor, " point"]
+    ) -> Float[Tensor, "source point"]:
+        lens = self.camera.lens(pixels.device)[:, None]
+        rays = torch.cat([(pixels - lens[2:]) / lens[:2], torch.ones_like(nearness)[None]])
+        focals = pixels.new_tensor([[cloud.camera.intrinsics[0]] for cloud in self.clouds])
+        from_sources, from_view = (rays - centre[..., None] * nearness for centre in (self.centres, self.middle[None]))
+        costs = viewing_cost(from_sources, from_view, focals / focals[0])
+        costs[0] *= 1 - (1 - OWN_DISCOUNT) * ramp(costs[0], *OFF_THE_PATH)
+        return costs.add_(pixels.new_tensor([[source.handicap] for source in self.sources]))
+
+    def worth(self, costs: Float[Tensor, "source point"]) -> Float[Tensor, "source point"]:
+        return self.presence / costs**SHARPNESS
+
+
+def summon(sources: list[Source], camera: Camera, middle: Float[np.ndarray, "3"]) -> Witnesses:
+    device = sources[0].cloud.depth.device
+    theirs = [source.cloud.camera for source in sources]
+    source_from_view = torch.stack([other.transform_from(camera, device) for other in theirs])
+    projection = intrinsic_matrix(torch.stack([other.lens(device) for other in theirs])) @ source_from_view[:, :3]
+    projection[..., :3] = projection[..., :3] @ torch.linalg.inv(intrinsic_matrix(camera.lens(device)))
+    places = (np.stack([*(other.centre for other in theirs), middle]) - camera.centre) @ camera.world_from_camera[
+        :3, :3
+    ]
+    centres = torch.tensor(places, dtype=torch.float32, device=device)
+    return Witnesses(sources, camera, projection, centres[:-1], centres[-1])

@@ -53,6 +53,16 @@ def staged_file(target: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
+def set_aside(target: Path) -> Path:
+    return target.with_name(f".{target.name}.partial") / "replaced"
+
+
+def restore_folder(target: Path) -> None:
+    """Brings the old folder back if `staged_folder` was killed between its two renames."""
+    if set_aside(target).exists() and not target.exists():
+        set_aside(target).rename(target)
+
+
 @contextmanager
 def staged_folder(target: Path, resume_key: str | None = None) -> Iterator[Path]:
     """A folder to fill, which replaces the target only if the block succeeds.
@@ -61,10 +71,9 @@ def staged_folder(target: Path, resume_key: str | None = None) -> Iterator[Path]
     leaves its hidden draft behind, and the next block with that key finds the files in it.
     """
     target = target.resolve()
-    drafts = target.with_name(f".{target.name}.partial")
-    draft, replaced = drafts / (resume_key or "new"), drafts / "replaced"
-    if replaced.exists() and not target.exists():  # killed between the two renames below
-        replaced.rename(target)
+    restore_folder(target)
+    replaced = set_aside(target)
+    drafts, draft = replaced.parent, replaced.with_name(resume_key or "new")
     if drafts.exists():
         for stale in drafts.iterdir():
             if stale != draft or resume_key is None:

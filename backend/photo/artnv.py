@@ -51,9 +51,9 @@ def matches_between(first: Colour, second: Colour, device: torch.device) -> tupl
 
 
 def gram(layer: Activations) -> Float[Tensor, "channel channel"]:
-    # A copy, since the layer is about to be rectified in place. bfloat16 would round away the differences of two sums.
-    features = layer[0].permute(1, 2, 0).flatten(0, 1).to(torch.float32, copy=True)
-    return features.T @ features / features.numel()
+    rows = layer[0].permute(1, 2, 0).clone()  # the layer itself is about to be rectified in place
+    # A row at a time, so that the long sum is in float32 even where the products are in bfloat16.
+    return (rows.mT @ rows).sum(0, dtype=torch.float32) / rows.numel()
 
 
 class Objective:

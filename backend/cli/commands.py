@@ -143,13 +143,11 @@ def import_(options: Namespace, tell: Listener) -> None:
 
 def demo(options: Namespace, tell: Listener) -> None:
     """Run the whole job on a generated clip and painting."""
-    from ..delivery.formats import check_settings
     from ..demo.inputs import write_inputs
 
-    settings = chosen(options, RenderSettings)
-    out = options.dir / f"courtyard-painted{'.mov' if settings.codec == 'prores' else '.mp4'}"
-    check_settings(out, settings)
     footage, painting = write_inputs(options.dir, tell, options.overwrite)
+    suffix = ".mov" if chosen(options, RenderSettings).codec == "prores" else ".mp4"
+    out = footage.with_name(f"{footage.stem}-painted{suffix}")
     run(Namespace(**vars(options), footage=footage, painting=painting, out=out, shot=None, look=""), tell)
 
 

@@ -39,8 +39,9 @@ def sound_packets(container: OutputContainer, sound: Soundtrack, codec: str) -> 
     """Adds the stream at once, and encodes as packets are asked for."""
     try:
         with open_container(sound.file) as source:
-            rate, layout = source.streams.audio[0].rate, source.streams.audio[0].layout
-    except (av.error.FFmpegError, IndexError) as error:
+            first = next(source.decode(audio=0))
+            rate, layout = first.rate, first.layout
+    except (av.error.FFmpegError, IndexError, StopIteration) as error:
         raise damaged(sound.file) from error
     stream = container.add_stream(codec, rate, layout=layout.name)
     assert isinstance(stream, av.AudioStream)

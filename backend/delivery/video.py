@@ -20,8 +20,16 @@ from .formats import CONTAINERS, chosen_codec
 from .planes import BT709_TAGS, Picture, even_sized, yuv_frame
 from .soundtrack import Soundtrack, sound_packets
 
+# Chroma is sited between the pixels, and kept finer than usual, since one step of it is two levels of blue.
+X264, X265 = "chromaloc=1:chroma-qp-offset=-3", "chromaloc=1:cbqpoffs=-4:crqpoffs=-4:log-level=none"
+ENCODERS = {
+    "h264": ("libx264", {"preset": "veryfast", "crf": "16", "x264-params": X264}),
+    "hevc": ("libx265", {"preset": "ultrafast", "crf": "16", "x265-params": X265}),
+    "prores": ("prores_aw", {"profile": "4"}),  # 4444
+}
 FINE_TICK = Fraction(1, 90000)  # seconds, for frames that are not on a regular beat
 SMALLEST_HEVC = 16
+FEWEST_REORDERED = 3  # frames: with fewer, x265 leaves its decoding times uninitialised
 FRAME_PACKING = {1: 4, 2: 3}  # H.264's codes and Matroska's names, by st3d's modes
 MATROSKA_MODES = {1: "top_bottom", 2: "left_right"}
 # Room for the index, before the samples. No packet needs more than 45 bytes, and sound has under 50 packets a second.
@@ -64,6 +72,8 @@ def write_video(out: Path, pictures: Iterable[Picture], count: int, rate: Fracti
             container.metadata["comment"] = video_mark(out)
             stream = add_video(container, codec, rate, even_sized(first), encoding.layout)
             stream.codec_context.time_base = tick
+            if count < FEWEST_REORDERED:
+                stream.codec_context.max_b_frames = 0
             audio = sound_packets(container, sound, "pcm_s24le" if codec == "prores" else "aac") if sound else iter(())
 
             def mux(frame: av.VideoFrame | None) -> None:
@@ -94,16 +104,15 @@ def add_video(container: OutputContainer, codec: str, rate: Fraction, sample: Pi
     (height, width, channels), mode = sample.shape, ST3D_MODES.get(layout)
     if codec == "hevc" and min(height, width) < SMALLEST_HEVC:
         raise UserError(f"HEVC cannot hold a frame as small as {width}x{height}. Choose a larger --resolution.")
-    packing = f":frame-packing={FRAME_PACKING[mode]}" if mode else ""
-    profile, prores_format = ("4", "yuva444p10le") if channels == 4 else ("3", "yuv422p10le")  # 4444, or 422 HQ
-    name, pixel_format, options = {
-        "h264": ("libx264", "yuv420p", {"preset": "veryfast", "crf": "16", "x264-params": "chromaloc=1" + packing}),
-        "hevc": ("libx265", "yuv420p", {"preset": "superfast", "crf": "17", "x265-params": "chromaloc=1:log-level=0"}),
-        "prores": ("prores_aw", prores_format, {"profile": profile}),
-    }[codec]
+    name, options = ENCODERS[codec]
+    if codec == "h264" and mode:
+        options = options | {"x264-params": f"{options['x264-params']}:frame-packing={FRAME_PACKING[mode]}"}
+    # ProRes 422 would be smaller, but FFmpeg's default decoding makes it two levels too dark.
+    pixel_format = "yuv420p" if codec != "prores" else "yuva444p10le" if channels == 4 else "yuv444p10le"
     stream = container.add_stream(name, rate, options)
     assert isinstance(stream, av.VideoStream)
     stream.height, stream.width, stream.pix_fmt, stream.thread_type = height, width, pixel_format, "FRAME"
+    stream.codec_context.sample_aspect_ratio = Fraction(1)
     for key, tag in BT709_TAGS.items():
         setattr(stream, key, tag)
     if container.format.name == "matroska":

@@ -17,11 +17,12 @@ from .paths import CameraPath
 
 Patches = Float[np.ndarray, "4 patch"]  # a centre in the world, and a side's length
 
-SLACK = 0.2  # of its relief: how far a frame may reach past the take's near or far
-MOST_FLATTENING = 3  # how many times farther than the take's near a frame's nearest surface may be
+# How much of the budget a frame may reach past the rig's near or far, and how many times farther than the rig's near
+# its nearest surface may be. Filmed stereo should hold still above all. A free camera may go anywhere.
+FILMED_LEEWAY, FREE_LEEWAY = (0.5, np.inf), (0.2, 2)
 EASING_SECONDS = 0.75
 PATCHES_ACROSS = 80
-MOMENT_STRIDE = 4  # depth changes slowly, so the frames between are not read
+FILMED_STRIDE = 4  # depth changes slowly, so the frames between are not read
 OTHER_FRAMES = 6
 LARGEST_PATCH = 0.005  # of the view, so that a stray one at the lens is not the nearest surface
 HEADSET_SEPARATION = 1 / 30  # of the nearest depth, at the default budget: it then appears about 2 m away
@@ -69,16 +70,18 @@ class Rigs:
         """The usual near and far, moved no more than this row needs."""
         usual = self.usual(self.take_at(row))
         near, far = self.seen(row) or (usual.near, usual.far)
-        slack = SLACK * relief(near, far)
+        reach, flattening = FREE_LEEWAY if self.path.is_free else FILMED_LEEWAY
+        slack = reach / (1 + reach) * relief(near, far)
         return (
-            float(np.clip(usual.near, near / MOST_FLATTENING, 1 / (1 / near - slack))),
+            float(np.clip(usual.near, near / flattening, 1 / (1 / near - slack))),
             max(usual.far, 1 / (1 / far + slack)),
         )
 
     def seen(self, row: int) -> tuple[float, float] | None:
         """The row's own near and far. Other frames of the take count for as much of the view as its moment misses."""
         take, moment = self.take_at(row), int(self.path.moments[row])
-        depths, areas = self.in_view(self.patches(moment - (moment - take.start) % MOMENT_STRIDE, False), row)
+        moment -= 0 if self.path.is_free else (moment - take.start) % FILMED_STRIDE
+        depths, areas = self.in_view(self.patches(moment, False), row)
         if self.path.is_free and (missed := 1 - areas.sum()) > 0.05:
             others = [self.patches(p, True) for p in take.positions[:: -(-len(take.positions) // OTHER_FRAMES)]]
             more, shares = self.in_view(np.hstack(others), row)

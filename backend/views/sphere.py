@@ -16,7 +16,7 @@ from .paths import framed
 
 Turn = Float[np.ndarray, "3 3"]
 
-MOST_TILT = np.radians(30)  # a picture farther from the horizon would be out of sight of someone who looks ahead
+MOST_TILT = 0.8  # of the angle from the picture's middle to its top, so that whoever looks ahead sees the picture
 BORDER_SAMPLES = 33
 
 
@@ -36,9 +36,9 @@ class HalfSphere(Layout):
     def camera_from_head(self, camera: Camera) -> Turn:
         """All of the camera's roll, and its tilt up to a limit."""
         x, y, z = camera.world_from_camera[:3, :3].T @ self.down
-        tilt = np.arctan2(z, np.hypot(x, y))
+        tilt, most = np.arctan2(z, np.hypot(x, y)), MOST_TILT * np.arctan2(camera.height / 2, camera.intrinsics[1])
         roll = np.arctan2(x, y) * min(2 * np.cos(tilt), 1) ** 2  # looking straight down, roll has no meaning
-        return Rotation.from_euler("xz", [np.clip(tilt, -MOST_TILT, MOST_TILT), -roll]).as_matrix()
+        return Rotation.from_euler("xz", [np.clip(tilt, -most, most), -roll]).as_matrix()
 
     def eyes(self, camera: Camera, rig: Rig) -> list[Camera]:
         """The shift of their lenses only frames the pictures: a direction has one place on the sphere for both."""

@@ -50,7 +50,7 @@ def render(
     if path.cameras is shot.cameras and settings.layout == "mono" and not (settings.transparent or settings.depth):
         frames = mapped(lambda position: (read_colour(shot.colour_file(position, look)), None), rows)
     else:
-        if len(shot.cameras) == 1:
+        if len(shot.cameras) == 1 and shot.manifest.takes[0].motion == "photo":
             ensure_behind(shot, device, look)
         frames = drawn_frames(Scenery(shot, look, device), Rigs(shot, path, settings), path, rows, layout, settings)
     frames = counted(frames, "Rendering", len(rows), tell)

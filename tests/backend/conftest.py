@@ -1,6 +1,8 @@
 """Generated inputs that the backend's tests share. Session fixtures are read-only: change `shot_copy` instead."""
 
+import json
 import shutil
+import subprocess
 from fractions import Fraction
 
 import pytest
@@ -60,6 +62,21 @@ def video_file(exact_shot, tmp_path_factory):
     path, positions = tmp_path_factory.mktemp("footage") / "courtyard.mp4", range(len(exact_shot.cameras))
     write_frames(path, (read_colour(exact_shot.colour_file(p)) for p in positions), positions, Fraction(24))
     return path
+
+
+@pytest.fixture(scope="session")
+def ffmpeg():
+    """`ffmpeg(*words)` runs the system's FFmpeg, which is not PyAV's, and gives its stdout."""
+    if not shutil.which("ffmpeg"):
+        pytest.skip("FFmpeg is not installed")
+    return lambda *words: subprocess.check_output(["ffmpeg", "-v", "error", "-nostdin", *map(str, words)])
+
+
+@pytest.fixture(scope="session")
+def ffprobe(ffmpeg):
+    """`ffprobe(path, *words)` gives the streams and the format, and whatever else the words ask for."""
+    command = ["ffprobe", "-v", "error", "-of", "json", "-show_streams", "-show_format"]
+    return lambda path, *words: json.loads(subprocess.check_output([*command, *words, path]))
 
 
 @pytest.fixture(scope="session")

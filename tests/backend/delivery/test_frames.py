@@ -27,7 +27,7 @@ def unwanted():
     yield
 
 
-@pytest.mark.parametrize("name", ["a.mp4", "new/é 100%d #1.MOV", "a.mkv", *["concat:a.mp4"] * (os.name != "nt")])
+@pytest.mark.parametrize("name", ["a.mp4", "new/é 100%d #1.MP4", "a.mkv", *["concat:a.mp4"] * (os.name != "nt")])
 def test_video_is_bt709_at_the_exact_rate(tmp_path, monkeypatch, name):
     monkeypatch.chdir(tmp_path)
     chart = cv2.resize(CHART[None], (161, 33), interpolation=cv2.INTER_NEAREST)

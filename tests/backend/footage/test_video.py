@@ -3,6 +3,7 @@
 import os
 import shutil
 import wave
+from dataclasses import replace
 from fractions import Fraction
 
 import av
@@ -78,7 +79,13 @@ def test_a_video_reads_as_its_frames(video_file, exact_shot):
     assert position == 15
 
 
-@given(st.integers(0, 18), st.integers(0, 18))
+def test_a_trim_past_the_real_end_is_refused_whatever_the_header_says(video_file):
+    footage = replace(open_footage(video_file), count=40)
+    with pytest.raises(UserError, match="ends before frame 20"):
+        list(footage.frames(20, footage.numbers("20-")[-1], (192, 144)))
+
+
+@given(st.integers(0, 15), st.integers(0, 18))
 def test_a_trim_gives_the_same_frames(video_file, first, length):
     trimmed = list(open_footage(video_file).frames(first, first + length, (192, 144)))
     assert np.array_equal(trimmed, read_all(video_file)[first : first + length + 1])

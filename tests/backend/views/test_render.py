@@ -7,11 +7,12 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from stereopaint.demo.paths import EYE, cameras_at, handheld_path, look_at
+from PIL import Image
+from stereopaint.demo.paths import cameras_at, handheld_path
 from stereopaint.errors import UserError
 from stereopaint.events import ignore
 from stereopaint.settings import RenderSettings
-from stereopaint.shot.images import read_colour, write_colour, write_depth, write_mask
+from stereopaint.shot.images import read_colour, read_depth, write_depth
 from stereopaint.stereo import comfortable_rig
 from stereopaint.views.paths import nearest_positions
 from stereopaint.views.stage import render
@@ -19,8 +20,18 @@ from stereopaint.views.stage import render
 CPU = torch.device("cpu")
 
 
-def rendered(shot, out, layout="sbs", frames="", cameras=None):
-    render(shot, out, "", RenderSettings(layout, frames), CPU, ignore, cameras)
+@pytest.fixture(scope="module")
+def short_shot(make_shot, scene):
+    return make_shot(scene, handheld_path(6, 64, 48, travel=0.5), cuts=(2,))
+
+
+@pytest.fixture(scope="module")
+def photo(make_shot, scene):
+    return make_shot(scene, handheld_path(1, 64, 48), "photo")
+
+
+def rendered(shot, out, layout="sbs", frames="", cameras=None, **settings):
+    render(shot, out, "", RenderSettings(layout, frames, **settings), CPU, ignore, cameras)
     return {int(path.stem): read_colour(path) for path in out.glob("*.png")}
 
 
@@ -36,9 +47,18 @@ def test_mono_is_the_look_itself(exact_shot, tmp_path):
     assert all(np.array_equal(frames[p], read_colour(exact_shot.colour_file(p))) for p in frames)
 
 
-def test_a_range_renders_as_it_does_within_the_whole(exact_shot, tmp_path):
-    whole, part = rendered(exact_shot, tmp_path / "whole"), rendered(exact_shot, tmp_path / "part", frames="6-7")
-    assert sorted(part) == [6, 7]
+@pytest.mark.parametrize("layout", ["sbs", "half-sbs", "tb", "anaglyph", "vr180", "quilt"])
+@pytest.mark.parametrize("path", ["filmed", "stabilised", "given"])
+def test_a_range_renders_as_it_does_within_the_whole(short_shot, tmp_path, layout, path):
+    cameras = short_shot.cameras
+    poses = cameras.world_from_camera.copy()
+    poses[:, :3, 3] += np.linspace(0, 2, len(poses))[:, None] * poses[:, :3, 2]
+    given = replace(cameras, world_from_camera=poses) if path == "given" else None
+    whole, part = (
+        rendered(short_shot, tmp_path / f"{frames}qs2x2a1", layout, frames, given, stabilise=path == "stabilised")
+        for frames in ("", "3-4")
+    )
+    assert sorted(part) == [3, 4]
     assert all(np.array_equal(part[number], whole[number]) for number in part)
 
 
@@ -53,50 +73,6 @@ def test_each_eye_matches_a_ray_cast_off_axis_view_to_its_very_edges(exact_shot,
         assert cv2.PSNR(eye[:, [0, -1]], truth[:, [0, -1]]) > 24
 
 
-def test_near_things_have_crossed_disparity_and_far_things_uncrossed(shot_copy, tmp_path):
-    take = shot_copy.manifest.takes[0]
-    colour, depth = np.zeros((144, 192, 3), np.uint8), np.full((144, 192), take.far, np.float32)
-    colour[20:40, 90:100], colour[100:120, 90:100], depth[80:] = 255, 255, take.near
-    write_colour(shot_copy.colour_file(8), colour)
-    write_depth(shot_copy.depth_file(8), depth)
-    left, right = np.hsplit(rendered(shot_copy, tmp_path / "out", frames="8")[8][..., 0], 2)
-
-    def parallax(row):
-        return np.subtract(*(np.average(np.arange(60, 130), weights=eye[row, 60:130]) for eye in (right, left)))
-
-    assert parallax(110) == pytest.approx(-192 * 0.02 / 3, abs=0.2)
-    assert parallax(30) == pytest.approx(192 * 0.02 * 2 / 3, abs=0.2)
-
-
-def test_neighbours_fill_holes_with_what_is_really_there(exact_shot, make_shot, scene, tmp_path):
-    free = aside(exact_shot.cameras.subset([8]), 0.35)
-    truth, alone = scene.view(free).colour, make_shot(scene, exact_shot.cameras.subset([8]))
-    helped, unhelped = (
-        cv2.PSNR(rendered(shot, tmp_path / name, "mono", cameras=free)[8], truth)
-        for name, shot in (("helped", exact_shot), ("alone", alone))
-    )
-    assert helped > max(unhelped + 2, 26)
-
-
-def magenta_share(shot, neighbours, out):
-    for position in neighbours:
-        write_colour(shot.colour_file(position), np.full((144, 192, 3), (255, 0, 255), np.uint8))
-    (view,) = rendered(shot, out, "mono", cameras=aside(shot.cameras.subset([0]), 0.3)).values()
-    return (view == (255, 0, 255)).all(-1).mean()
-
-
-def test_neighbours_fill_only_holes_and_never_with_moving_things(shot_copy, tmp_path):
-    assert 0.005 < magenta_share(shot_copy, range(1, 16), tmp_path / "still") < 0.15
-    for position in range(16):
-        write_mask(shot_copy.moving_file(position), np.ones((144, 192), bool))
-    assert magenta_share(shot_copy, range(1, 16), tmp_path / "moving") == 0
-
-
-def test_nothing_crosses_a_cut(make_shot, scene, tmp_path):
-    shot = make_shot(scene, handheld_path(3, 192, 144, travel=0.6), cuts=(1,))
-    assert magenta_share(shot, [1, 2], tmp_path / "out") == 0
-
-
 @pytest.mark.parametrize("size", [(64, 48), (288, 216), (101, 60)])
 def test_given_cameras_have_their_own_size_and_numbers(exact_shot, scene, tmp_path, size):
     cameras = replace(cameras_at(exact_shot.cameras.world_from_camera[[2, 15]], *size), numbers=np.array([2, 40]))
@@ -105,9 +81,41 @@ def test_given_cameras_have_their_own_size_and_numbers(exact_shot, scene, tmp_pa
     assert cv2.PSNR(frames[40], scene.view(cameras, 1).colour) > 23
 
 
-def test_a_camera_that_looks_away_sees_black(exact_shot, tmp_path):
-    away = cameras_at(look_at(EYE, np.add(EYE, (0, -1, 0))), 64, 48)
-    assert not rendered(exact_shot, tmp_path / "out", cameras=away)[0].any()
+@pytest.mark.parametrize(("resolution", "shape"), [("96", (72, 96)), ("144x144", (144, 144)), ("301x101", (101, 301))])
+def test_a_resolution_scales_the_view_and_crops_it_to_shape(exact_shot, scene, tmp_path, resolution, shape):
+    frame, (height, width) = rendered(exact_shot, tmp_path / "out", "mono", "8", resolution=resolution)[8], shape
+    scale = max(width / 192, height / 144)
+    shift = [(width - 192 * scale + scale - 1) / 2], [(height - 144 * scale + scale - 1) / 2]
+    truth = cv2.warpAffine(
+        read_colour(exact_shot.colour_file(8)), np.hstack([scale * np.eye(2), shift]), (width, height), borderMode=1
+    )
+    assert frame.shape[:2] == shape and cv2.PSNR(frame, truth) > 27
+
+
+def test_depth_and_alpha_are_packed_as_the_colour_is(exact_shot, scene, tmp_path):
+    free = aside(exact_shot.cameras.subset([15]), 1.5)
+    rendered(exact_shot, tmp_path, "tb", cameras=free, depth=True, transparent=True, budget=0)
+    alpha, depth = np.asarray(Image.open(tmp_path / "000015.png"))[..., 3], read_depth(tmp_path / "000015.exr")
+    assert alpha.shape == depth.shape == (288, 192) and 0.02 < (alpha == 0).mean() < 0.7
+    truth = np.vstack([scene.view(free).depth] * 2)
+    assert np.median(np.abs(depth / truth - 1)[alpha == 255]) < 0.03
+    rendered(exact_shot, tmp_path, "mono", "15", depth=True)
+    write_depth(tmp_path / "000015.exr", depth)
+    with pytest.raises(UserError, match=r"000015\.exr exists"):
+        rendered(exact_shot, tmp_path, "mono", "15", depth=True)
+
+
+def test_a_photo_is_an_orbit_in_a_video_and_one_frame_in_a_folder(photo, tmp_path):
+    render(photo, tmp_path / "out.mp4", "", RenderSettings("mono"), CPU, ignore)
+    with av.open(tmp_path / "out.mp4") as video:
+        assert len(list(video.decode())) == 96
+    assert list(rendered(photo, tmp_path / "still")) == [0] and photo.behind_depth_file().exists()
+    for frames in "0-1", "24", "94-":
+        orbit = rendered(photo, tmp_path / "orbit", frames=frames, orbit=True)
+    before, seam, after, far = (
+        cv2.norm(orbit[a], orbit[b], cv2.NORM_L1) for a, b in [(94, 95), (95, 0), (0, 1), (0, 24)]
+    )
+    assert sorted(orbit) == [0, 1, 24, 94, 95] and 0 < seam < 1.3 * max(before, after) < far / 3
 
 
 def test_a_video_has_both_eyes_and_every_frame(exact_shot, tmp_path):

@@ -1,0 +1,98 @@
+"""Filling a look's draft from its keyframes. Each part is named by what it depends on, and reused if that is unchanged."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from ..events import Listener, counted
+from ..files import digest, fingerprint, read_json, staged_file, staged_folder, write_json
+from ..overlap import THREADS, mapped
+from ..photo.behind import ensure_behind, filled_behind, read_layers
+from ..shot.folder import BEHIND_FILE, Shot, frame_file
+from ..shot.images import damaged, read_colour, write_colour
+from .exporting import link_file
+from .fields import chosen, smoothed
+from .keys import Key, link_folder
+from .retouching import Retouching
+from .runs import runs_of, write_run
+from .trails import write_trail
+
+CACHE, FRAMES_FILE = "cache", "frames.json"
+
+
+def frames_mark(shot: Shot, look: str) -> str:
+    """Identifies a look's frames at once, and survives a copy: a PNG's size changes with its pixels."""
+    files = [shot.colour_file(position, look) for position in range(len(shot.cameras))]
+    if missing := next((file for file in files if not file.is_file()), None):
+        raise damaged(missing)
+    return digest([fingerprint(files[0]), [file.stat().st_size for file in files]])
+
+
+@dataclass(frozen=True)
+class Building:
+    shot: Shot
+    base: str
+    old: Path  # the look as it is, if there is one
+    draft: Path
+    device: torch.device
+    tell: Listener
+
+    def build(self, keys: dict[int, Key]) -> int:
+        """Returns how many frames differ from the old look's, or else from the base's."""
+        shot, base_mark = self.shot, frames_mark(self.shot, self.base)
+        grounds = [(base_mark, shot.colour_file(position, self.base)) for position in range(len(shot.cameras))]
+        old_marks = read_json(file) if (file := self.old / FRAMES_FILE).exists() else [base_mark] * len(grounds)
+        for run in runs_of(shot, keys):
+            name = run.name(base_mark)
+            folder = self.cached(name, partial(write_run, shot, self.base, run, device=self.device, tell=self.tell))
+            ends = {key.position: digest([key.paint, key.kind == "grade" and base_mark]) for key in run.ends}
+            for position in run.positions:
+                grounds[position] = ends.get(position, name), frame_file(folder, position)
+        stroked = (key for key in keys.values() if key.strokes_file.exists() or key.kind == "retouch")
+        strokes = Retouching({key: self.cached(key.paint, partial(self.follow, key)) for key in stroked})
+        marks, due = [], []
+        for position, (mark, ground) in enumerate(grounds):
+            over = [key.paint for key in strokes.keys_in(position)]
+            marks.append(digest([mark, over]) if over else mark)
+            if not over:
+                link_file(ground, frame_file(self.draft, position))
+            elif marks[-1] == old_marks[position] and frame_file(self.old, position).exists():
+                link_file(frame_file(self.old, position), frame_file(self.draft, position))
+            elif not frame_file(self.draft, position).exists():
+                due.append(position)
+
+        def retouch(position: int) -> None:
+            with staged_file(frame_file(self.draft, position)) as file:
+                write_colour(file, strokes.on(read_colour(grounds[position][1]), position))
+
+        for _ in counted(mapped(retouch, due, THREADS), "Spreading", len(due), self.tell):
+            pass
+        if len(grounds) == 1:
+            self.carry_behind()
+        write_json(self.draft / FRAMES_FILE, marks, indent=None)
+        return sum(mark != old for mark, old in zip(marks, old_marks, strict=True))
+
+    def cached(self, name: str, write: Callable[[Path], None]) -> Path:
+        folder, old = (look / CACHE / name for look in (self.draft, self.old))
+        if not folder.exists():
+            with staged_folder(folder, resume_key=name) as draft:
+                (partial(link_folder, old) if old.exists() else write)(draft)
+        return folder
+
+    def follow(self, key: Key, folder: Path) -> None:
+        positions = self.shot.manifest.take_at(key.position).positions
+        write_trail(self.shot, key.position, key.strokes()[..., 3] > 0, positions, folder, self.tell)
+
+    def carry_behind(self) -> None:
+        """A photo's hidden layer is the base's, except where new paint on the background runs in behind an edge."""
+        shot, kept = self.shot, self.shot.behind_colour_file(self.base)
+        ensure_behind(shot, self.device)
+        old, new = read_colour(shot.colour_file(0, self.base)), read_colour(frame_file(self.draft, 0))
+        changed, hole = (old != new).any(-1), read_layers(shot).hole
+        changed = np.where(hole, smoothed(changed.astype(np.float32), ~hole, 2) > 0.2, changed)
+        behind = read_colour(kept) if kept.exists() else filled_behind(shot, old, self.device)
+        write_colour(self.draft / BEHIND_FILE, chosen(changed, filled_behind(shot, new, self.device), behind))

@@ -1,0 +1,125 @@
+"""Laying keyframes' paint on a frame. Each is sampled once, and where they overlap the nearest in time shows."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from jaxtyping import Float, UInt16
+
+from ..looks.tracking import Link
+from ..shot.images import Colour, Mask
+from .changes import Strokes
+from .fields import Plane, Window, bounds, grown, mask_at, own_places
+
+Coat = Float[np.ndarray, "height width 4"]  # colour in levels times alpha, then alpha
+
+HANDOVER = 12  # frames at most, and half the gap between two keyframes
+SHRUNK = 1.25  # times smaller than it was painted, from which paint is filtered first
+
+
+class Paint(NamedTuple):
+    """A keyframe's strokes, cropped, with their colours times their alpha so that sampling leaves no fringe."""
+
+    position: int
+    planes: UInt16[np.ndarray, "rows columns 4"]
+    corner: tuple[int, int]  # x, y
+
+
+class Showing(NamedTuple):
+    """A keyframe's paint in one frame."""
+
+    paint: Paint
+    link: Link | None  # None in the keyframe's own frame
+    redrawn: dict[int, Mask]  # for other keyframes, the part of this one that they draw anew
+
+
+def as_paint(position: int, strokes: Strokes) -> Paint:
+    rows, columns = window = bounds(strokes[..., 3] > 0, 8)
+    planes = strokes[window].astype(np.uint16)
+    planes[..., :3] *= planes[..., 3:]
+    planes[..., 3] *= 255
+    return Paint(position, planes, (columns.start, rows.start))
+
+
+def handover(position: int, own: int, other: int) -> float:
+    """How far the keyframe at `other` has taken over from the one at `own`, from 0 to 1."""
+    width = np.sign(other - own) * min(abs(other - own) / 2, HANDOVER)
+    along = min(max((position - (own + other) / 2) / width + 0.5, 0), 1)
+    return float(along * along * (3 - 2 * along))
+
+
+def laid(ground: Colour, showings: Sequence[Showing], position: int) -> Colour:
+    if not showings:
+        return ground
+    shape = ground.shape[:2]
+    windows = [extent(each, shape) for each in showings]
+    window = tuple(slice(min(s.start for s in axis), max(s.stop for s in axis)) for axis in zip(*windows, strict=True))
+    coat, result = combined(showings, position, shape, (window[0], window[1])), ground.copy()
+    result[window] = np.rint(ground[window] * (1 - coat[..., 3:]) + coat[..., :3]).clip(0, 255)
+    return result
+
+
+def extent(showing: Showing, shape: tuple[int, ...]) -> Window:
+    if showing.link is None:
+        (x, y), (height, width) = showing.paint.corner, showing.paint.planes.shape[:2]
+        return slice(y, y + height), slice(x, x + width)
+    found = showing.link.found
+    rows, columns = (
+        slice(part.start * full // small, min(-(-part.stop * full // small), full))
+        for part, full, small in zip(bounds(found > 0, 1), shape, found.shape, strict=True)
+    )
+    return rows, columns
+
+
+def combined(showings: Sequence[Showing], position: int, shape: tuple[int, ...], window: Window) -> Coat:
+    coats = [sampled(each, shape, window) for each in showings]
+    if len(coats) == 1:
+        return coats[0]
+    total = np.zeros((*(part.stop - part.start for part in window), 4), np.float32)
+    weights, bare = np.float32(0), np.float32(1)
+    for showing, coat in zip(showings, coats, strict=True):
+        kept = on_top = np.ones(coat.shape[:2], np.float32)
+        for other, cover in zip(showings, coats, strict=True):
+            if other is not showing and (share := handover(position, showing.paint.position, other.paint.position)):
+                on_top = on_top * (1 - share * cover[..., 3])
+                if (redrawn := showing.redrawn.get(other.paint.position)) is not None:
+                    kept = kept * (1 - share * (1 - cover[..., 3]) * mask_in_frame(redrawn, showing, shape, window))
+        total += coat * (kept * on_top)[..., None]
+        weights, bare = weights + coat[..., 3] * kept * on_top, bare * (1 - coat[..., 3] * kept)
+    return total * ((1 - bare) / np.maximum(weights, 1e-6))[..., None]
+
+
+def enlarged(planes: np.ndarray, shape: tuple[int, ...], window: Window) -> np.ndarray:
+    return planes[window] if planes.shape[:2] == shape else cv2.resize(planes, shape[::-1])[window]
+
+
+def mask_in_frame(mask: Mask, showing: Showing, shape: tuple[int, ...], window: Window) -> Plane:
+    here = mask_at(mask, showing.link.shift + own_places(mask.shape)) if showing.link else mask
+    return enlarged(here.astype(np.float32), shape, window)
+
+
+def sampled(showing: Showing, shape: tuple[int, ...], window: Window) -> Coat:
+    (_, planes, corner), link, (rows, columns) = showing.paint, showing.link, window
+    size = rows.stop - rows.start, columns.stop - columns.start
+    places = own_places(size) + np.array([columns.start - corner[0], rows.start - corner[1]], np.float32)
+    if link:
+        places += enlarged(link.shift, shape, window) * np.divide(shape, link.found.shape, dtype=np.float32)[::-1]
+        if (scale := shrinking(link)) > SHRUNK:
+            planes = cv2.GaussianBlur(planes, (0, 0), 0.4 * (scale**2 - SHRUNK**2) ** 0.5 + 0.1)
+    mode = cv2.INTER_CUBIC if link else cv2.INTER_NEAREST
+    coat = cv2.remap(planes, places, None, mode, borderMode=cv2.BORDER_REPLICATE).astype(np.float32)  # pyright: ignore[reportCallIssue, reportArgumentType]
+    # Cubic sampling overshoots, which must not make paint more than opaque.
+    weight = 1 / (255 * np.maximum(coat[..., 3] / 255**2, 1))
+    coat *= (weight * enlarged(link.found, shape, window) if link else weight)[..., None]
+    coat[..., 3] /= 255
+    return coat
+
+
+def shrinking(link: Link) -> float:
+    """How many of the keyframe's pixels one of the frame's usually spans."""
+    inner = ~grown(link.found < 0.5, 2)[:-2:2, :-2:2]
+    corners = link.shift[::2, ::2]
+    across, down = ((ahead - corners[:-1, :-1])[inner] / 2 for ahead in (corners[:-1, 1:], corners[1:, :-1]))
+    areas = (1 + across[:, 0]) * (1 + down[:, 1]) - across[:, 1] * down[:, 0]
+    return float(np.median(np.abs(areas)) ** 0.5) if len(areas) else 1.0

@@ -1,0 +1,95 @@
+"""Painting a run of frames from wholly repainted keyframes. What they did not see is brushed in their manner."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..events import Listener
+from ..files import staged_folder
+from ..looks.brush import Brush, Underlay
+from ..looks.carrying import Keyframe
+from ..looks.palette import recoloured
+from ..looks.pictures import Picture, as_colour, as_picture, blurred, ramp, resized, shape_of
+from ..looks.take import TakePainter
+from ..looks.tracking import Frame, Link, stretch
+from ..looks.vgg import Vgg
+from ..settings import LookSettings
+from ..shot.folder import Shot, frame_file
+from ..shot.images import Colour
+from .grading import fitted_table, tables_at
+from .laying import Showing, as_paint, combined, laid
+from .trails import read_link, write_trail
+
+STIFFNESS, OUTLIER = 30.0, 40.0  # of the table from the footage's colours to the artist's
+FRESH, SPOILT = 0.8, 1.4  # stretch, in doublings
+FEATHER = 9  # pixels
+
+
+class Continuing(Brush):
+    """A brush that paints around the artist's own paint, and leaves that as it is."""
+
+    known: Tensor  # as a `Coat`, with its channels first and its colours from 0 to 1
+
+    def paint(self, guide: Picture, under: Underlay, random: torch.Generator) -> Picture:
+        known = resized(self.known, shape_of(guide), "bilinear")
+        share = known[3:]
+        kept = under.kept + share * (1 - under.kept)
+        paint = (known[:3] + (1 - share) * under.kept * under.paint) / kept.clamp(min=1e-4)
+        return super().paint(guide, Underlay(paint, kept, under.hold.maximum(ramp(blurred(share, 4), 0.5, 1))), random)
+
+
+class Repainter(TakePainter):
+    """`pictures` are the keyframes that show in these frames, by position. Those within them set the manner."""
+
+    def __init__(
+        self, shot: Shot, positions: range, pictures: dict[int, Colour], vgg: Vgg, device: torch.device, store: Path
+    ) -> None:
+        take = replace(shot.manifest.take_at(positions[0]), start=positions.start, stop=positions.stop)
+        ends = {p: as_picture(picture, device) for p, picture in pictures.items() if p in positions}
+        super().__init__(shot, take, vgg, ends[min(ends)], LookSettings(), store)
+        self.brushes = {p: Continuing(vgg, picture, self.shape, self.settings) for p, picture in ends.items()}
+        self.tables = {
+            p: fitted_table(as_colour(self.levelled(self.source(p), p)), pictures[p], STIFFNESS, OUTLIER).to(device)
+            for p in ends
+        }
+        opaque = np.full(self.shape, 255, np.uint8)
+        self.paints = [as_paint(p, np.dstack([picture, opaque])) for p, picture in sorted(pictures.items())]
+
+    def repainted(self, tell: Listener) -> Iterator[Colour]:
+        """Follows the keyframes at once, and paints the frames as they are asked for."""
+        for paint in self.paints:
+            if not self.trail(paint.position).exists():
+                with staged_folder(self.trail(paint.position)) as draft:
+                    write_trail(self.shot, paint.position, np.ones(self.shape, bool), self.take.positions, draft, tell)
+        frames = zip(self.take.positions, self.frames(), strict=True)
+        return (laid(ground, self.showings(position), position) for position, ground in frames)
+
+    def trail(self, position: int) -> Path:
+        return self.store / f"trail-{position}"
+
+    def showings(self, position: int) -> list[Showing]:
+        own = [Showing(paint, None, {}) for paint in self.paints if paint.position == position]
+        files = ((paint, frame_file(self.trail(paint.position), position)) for paint in self.paints)
+        return own or [Showing(paint, unworn(read_link(file)), {}) for paint, file in files if file.exists()]
+
+    def painted(self, frame: Frame, before: tuple[Keyframe, Link] | None) -> Tensor:
+        whole = slice(0, self.shape[0]), slice(0, self.shape[1])
+        coat = combined(self.showings(frame.position), frame.position, self.shape, whole) / (255, 255, 255, 1)
+        self.brush = brush = self.brushes[min(self.brushes, key=lambda position: abs(position - frame.position))]
+        brush.known = torch.from_numpy(coat).float().permute(2, 0, 1).to(self.device)
+        return super().painted(frame, before)
+
+    def guide(self, source: Picture, position: int) -> Picture:
+        return recoloured(self.levelled(source, position), tables_at(self.tables, position))
+
+
+def unworn(link: Link) -> Link:
+    """Stretched paint, scraps and ragged edges give way to the brush's, which began as a copy of the same paint."""
+    fit = link.found * ((SPOILT - stretch(link.shift)) / (SPOILT - FRESH)).clip(0, 1)
+    inner = cv2.erode(fit.astype(np.float32), np.ones((FEATHER // 2 + 1,) * 2, np.uint8))
+    return link._replace(found=np.minimum(fit, cv2.blur(inner, (FEATHER, FEATHER))).astype(np.float32))

@@ -1,0 +1,120 @@
+"""The spread stage: a shot and painted-over frames in, a retouched look out."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import torch
+
+from ..errors import UserError
+from ..events import Event, Listener
+from ..files import digest, restore_folder, staged_folder
+from ..looks.stage import newest_time
+from ..shot.folder import LOOK_FILE, SOURCE, Shot, frame_file
+from ..shot.manifest import Look, write_look
+from .building import Building, frames_mark
+from .exporting import Original, link_file, position_of
+from .family import Family
+from .keys import KEYFRAMES, Key, file_hash, key_folder, link_folder
+from .receiving import original_of, read_keyframe, received
+
+EARLIER = "earlier"  # the folder of pictures whose keyframes were replaced or removed
+
+
+def spread_keyframes(
+    shot: Shot,
+    pictures: Sequence[Path],
+    device: torch.device,
+    tell: Listener,
+    frame: int | None = None,
+    on: str = "",
+    name: str = "",
+    remove: Sequence[int] = (),
+    overwrite: bool = False,
+) -> str:
+    """Adds, replaces and removes a retouched look's keyframes, and makes it the newest. Returns its name."""
+    if frame is not None and len(pictures) != 1:
+        raise UserError("--frame names the frame of one picture. Give exactly one, or leave the option out.")
+    for drafts in shot.look_folder(SOURCE).parent.glob(".*.partial"):
+        restore_folder(drafts.with_name(drafts.stem[1:]))
+    family = Family(shot)
+    on, name = on and shot.choose_look(on), name and family.spelled(name)
+    originals = {path: original_of(family, read_keyframe(shot, path), frame, on, tell) for path in pictures}
+    on = on or (painted_on(family, originals) if pictures else name or family.only_retouched())
+    if not pictures and family.target(on, name) not in family.retouched:
+        raise UserError(f"The look {name or on!r} has no keyframes. Name a picture that you have painted over.")
+    base, name = family.base(on), family.target(on, name)
+    family.check_target(name, base, not pictures, overwrite)
+    keys = family.keys(name if name in family.retouched else on)
+    for number in remove:
+        if not keys.pop(position_of(shot, number), None) and not any(earlier_files(shot, name, number)):
+            raise UserError(f"The look {name!r} has no keyframe {number}. It has {listed(shot, keys) or 'none'}.")
+    with TemporaryDirectory() as temporary:
+        keys |= new_keys(family, originals, keys, Path(temporary), tell)
+        make_look(family, name, base, dict(sorted(keys.items())), device, tell)
+    return name
+
+
+def painted_on(family: Family, originals: dict[Path, Original]) -> str:
+    looks = sorted({each.look for each in originals.values()}, key=family.retouched.__contains__)
+    bases = sorted({family.base(look) for look in looks})
+    if len(bases) > 1:
+        raise UserError(
+            f"The pictures are painted on different looks, {bases[0]!r} and {bases[1]!r}. Spread them apart."
+        )
+    return looks[-1]
+
+
+def new_keys(
+    family: Family, originals: dict[Path, Original], keys: dict[int, Key], folder: Path, tell: Listener
+) -> dict[int, Key]:
+    found, paths = {}, {}
+    for path, original in originals.items():
+        position, number = original.position, family.shot.cameras.numbers[original.position]
+        if paths.setdefault(position, path) != path:
+            raise UserError(f"{paths[position]} and {path} are both frame {number}. Give one picture for each frame.")
+        if position not in keys or keys[position].picture != file_hash(path):
+            key = found[position] = received(family, read_keyframe(family.shot, path), original, folder / str(position))
+            tell(Event("note", f"{path} is a {key.kind} of frame {number} of {original.look!r}."))
+    return found
+
+
+def make_look(family: Family, name: str, base: str, keys: dict[int, Key], device: torch.device, tell: Listener) -> None:
+    shot, folder, old = family.shot, family.shot.look_folder(name), family.looks.get(name)
+    entries = {str(shot.cameras.numbers[position]): key.entry() for position, key in keys.items()}
+    recipe = {"on": base, "base": frames_mark(shot, base), KEYFRAMES: entries}
+    if old and old.recipe == recipe and all(frame_file(folder, p).exists() for p in range(len(shot.cameras))):
+        tell(Event("note", f"The look {name!r} is up to date."))
+        if shot.choose_look() != name:
+            write_look(folder / LOOK_FILE, Look(name, newest_time(shot), recipe))
+        return
+    if old and old.recipe.get("base", recipe["base"]) != recipe["base"]:
+        tell(Event("note", f"The keyframes are laid on {base!r} as it is now."))
+    with staged_folder(folder, resume_key=digest(recipe)) as draft:
+        keep_pictures(family, name, keys, draft)
+        redone = Building(shot, base, folder, draft, device, tell).build(keys)
+        write_look(draft / LOOK_FILE, Look(name, newest_time(shot), recipe))
+    tell(Event("note", f"{redone} of {len(shot.cameras)} frames changed. Keyframes: {listed(shot, keys) or 'none'}."))
+    whole = {shot.manifest.take_at(position) for position, key in keys.items() if key.kind != "retouch"}
+    if bare := [take for take in shot.manifest.takes if whole and take not in whole]:
+        spans = ", ".join("{}-{}".format(*shot.cameras.numbers[[take.start, take.stop - 1]]) for take in bare)
+        tell(Event("warning", f"Paint does not cross a cut. Frames {spans} need keyframes of their own."))
+
+
+def keep_pictures(family: Family, name: str, keys: dict[int, Key], draft: Path) -> None:
+    """No picture of the artist's is ever dropped."""
+    shot = family.shot
+    for position, key in keys.items():
+        link_folder(key.folder, key_folder(shot, draft, position))
+    link_folder(shot.look_folder(name) / KEYFRAMES / EARLIER, draft / KEYFRAMES / EARLIER)
+    for position, key in family.keys(name).items():
+        for file in key.folder.glob("picture*") if keys.get(position) != key else ():
+            link_file(file, draft / KEYFRAMES / EARLIER / f"{key.folder.name}-{key.picture}{file.suffix}")
+
+
+def earlier_files(shot: Shot, look: str, number: int) -> list[Path]:
+    return list((shot.look_folder(look) / KEYFRAMES / EARLIER).glob(f"{number:06}-*"))
+
+
+def listed(shot: Shot, keys: dict[int, Key]) -> str:
+    return ", ".join(str(shot.cameras.numbers[position]) for position in sorted(keys))

@@ -4,14 +4,13 @@ from typing import NamedTuple
 
 import torch
 import torch.nn.functional as F
-from jaxtyping import Bool, Float, Int, UInt8
+from jaxtyping import Bool, Float, Int
 from torch import Tensor
 
 from .splat import Plane
 
 Indices = Int[Tensor, " hole"]  # into a flattened plane
 
-MIRROR_REACH = 0.012  # of the frame's longer side
 ENDLESS = 2**30
 SAME_SURFACE = 0.8  # a ratio of depths
 
@@ -32,21 +31,6 @@ def fill_depth(depth: Plane) -> Plane:
             holes, edge, _, _ = shortest_crossing(depth)
             depth = depth.flatten().index_put((holes,), depth.flatten()[edge]).view_as(depth)
     return depth
-
-
-def fill_colour(colour: UInt8[Tensor, "height width 3"], depth: Plane) -> UInt8[Tensor, "height width 3"]:
-    """The background's texture, mirrored, fading into a smooth fill where a mirror image would be noticed."""
-    if depth.amin() > 0:
-        return colour
-    crossing, width = shortest_crossing(depth), depth.shape[1]
-    filled = colour.flatten(0, 1).clone()
-    apart = (crossing.holes - crossing.edge).abs()
-    distance = torch.where(crossing.length < ENDLESS, apart // width + apart % width, ENDLESS)
-    smooth = fill_smoothly(colour.permute(2, 0, 1).float(), depth > 0).flatten(1)[:, crossing.holes].T
-    fading = (distance / (MIRROR_REACH * max(depth.shape))).clamp(max=1)
-    patches = filled[mirror_sources(depth, crossing)].float().lerp(smooth, fading[:, None])
-    filled[crossing.holes] = patches.round().byte()
-    return filled.view(colour.shape)
 
 
 def mirror_background(values: Tensor, depth: Plane) -> Tensor:

@@ -1,5 +1,6 @@
 """Which frames a view is drawn from, and what each is worth. All of it is continuous in the camera."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,8 +17,10 @@ COARSER_COST = 0.15  # for each factor of e by which it saw the point smaller th
 FINER_COST = 0.03
 TIME_COST, TIME_SPAN = 0.03, 12  # the cost of another time rises to this, over about so many positions
 LEAST_COST = 1e-6
+HIDDEN_LAYER_COST = 2.0
 
 MOST_STOPS, MOST_KEYFRAMES = 4, 8
+OFF_THE_FRAME = (1e-4, 2e-3)  # radians
 NEAR_THE_FRAME = (0.03, 0.08)  # of the view that lies outside the moment's frame, or radians away from it
 LEAST_AREA = 0.002  # of the view, for a keyframe to be read
 
@@ -27,6 +30,32 @@ class Source:
     cloud: Cloud
     presence: float  # falls to 0 as the frame is about to be dropped
     handicap: float  # a cost
+
+
+@dataclass(frozen=True)
+class Casting:
+    """The frames for some cameras that belong together. The first is the moment's own."""
+
+    sources: list[Source]
+    middle: Float[np.ndarray, "3"]  # of the cameras: costs are from here, so that two eyes show the same strokes
+    alignment: (
+        float  # from 0 to 1: other frames are blended in, and need aligning, once the middle leaves the own frame's
+    )
+    filmed: bool  # the cameras stand around the filmed one, and show little more
+
+
+def cast(
+    graph: Graph, cameras: list[Camera], moment: int, cloud_at: Callable[[int], Cloud], hidden: Cloud | None
+) -> Casting:
+    own, middle = cloud_at(moment), np.mean([camera.centre for camera in cameras], 0)
+    sources = [Source(own, 1.0, 0.0)]
+    for position, presence in choose_frames(graph, cameras, middle, own.camera, moment).items():
+        sources.append(Source(cloud_at(position), presence, float(time_cost(np.array(position - moment)))))
+    if hidden:
+        sources.append(Source(hidden, 1.0, HIDDEN_LAYER_COST))
+    alignment = float(np.interp(np.linalg.norm(middle - own.camera.centre) / graph.depth, OFF_THE_FRAME, (0, 1)))
+    filmed = alignment == 0 and departure(cameras[len(cameras) // 2], own.camera, graph.depth) < NEAR_THE_FRAME[1]
+    return Casting(sources, middle, alignment, filmed)
 
 
 def time_cost(positions_apart: np.ndarray) -> np.ndarray:
@@ -41,21 +70,23 @@ def viewing_cost(from_source: Tensor, from_view: Tensor, zoom: Tensor) -> Tensor
     return angle.add_(torch.maximum(COARSER_COST * coarseness, -FINER_COST * coarseness)).add_(LEAST_COST)
 
 
-def choose_frames(graph: Graph, cameras: list[Camera], own: Camera, moment: int) -> dict[int, float]:
+def choose_frames(
+    graph: Graph, cameras: list[Camera], middle: Float[np.ndarray, "3"], own: Camera, moment: int
+) -> dict[int, float]:
     """The presence of other frames than the moment's, by position, best first.
 
     A few stops give the best picture of most of the view. Keyframes give the rest, each for the surfaces it owns.
     """
-    middle = np.mean([camera.centre for camera in cameras], 0)
     from_view = graph.points - graph.points.new_tensor(middle - graph.origin)[:, None]
     cost = viewing_cost(graph.points - graph.centres[..., None], from_view, graph.focals[:, None] / own.intrinsics[0])
     cost += cost.new_tensor(time_cost(graph.positions - moment))[:, None] + TIME_COST
     outermost = cameras[:: max(len(cameras) - 1, 1)]
     area = torch.stack([areas_in_view(graph, camera) for camera in outermost]).amax(0)
     away = np.interp(max(departure(camera, own, graph.depth) for camera in outermost), NEAR_THE_FRAME, (0, 1))
-    stops = leading((area / cost**2).sum(1), MOST_STOPS, TINY)
+    scores = (area / cost**2).sum(1)
+    stops = leading(scores, MOST_STOPS, TINY)
     keyframes = leading(away * (area * graph.owned / (1 + 2 * cost)).sum(1), MOST_KEYFRAMES, LEAST_AREA)
-    order = (area / cost**2).sum(1).argsort(descending=True, stable=True).tolist()
+    order = scores.argsort(descending=True, stable=True).tolist()
     presence = torch.maximum(stops, keyframes).tolist()
     chosen = {int(graph.positions[stop]): presence[stop] for stop in order if presence[stop] > 0}
     chosen.pop(moment, None)

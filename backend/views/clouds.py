@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import product
 from math import ceil, sqrt
 from pathlib import Path
 
@@ -22,7 +23,8 @@ Channels = UInt8[Tensor, "3 height width"]
 
 MOVING_MARGIN = 2  # pixels: the outline of a moving thing is blurred into what is behind it
 SAME_SURFACE = 1.12  # a ratio of depths: frames that are far apart agree only roughly
-STEEP = 1.03  # a ratio of depths, from one pixel to the next
+FRINGED = 1.15
+STEP = 1.03  # a ratio of depths from one pixel to the next that is an edge, not a slope
 COARSE_AREA = 160 * 120  # the points of a frame, and the cells of a view, on which frames are reconciled
 
 
@@ -88,6 +90,25 @@ class Cloud:
         return self.halvings[down, across]
 
     @cached_property
+    def fringe(self) -> Plane:
+        """1 on the background just beside a nearer thing, where a solved outline often leaves a trace of that thing."""
+        depth = self.depth.abs().float()
+        return above(depth, FRINGED * spread(depth, torch.minimum, self.camera.cell)).byte()
+
+    @property
+    def calm_depth(self) -> Plane:
+        """Smoothed over a few cells, but never across an edge."""
+        depth = self.depth.abs().float()
+        for step, axis in product((1, self.camera.cell // 2, self.camera.cell, self.camera.cell + 1), (0, 1)):
+            if (pairs := depth.shape[axis] - step) > 0:
+                one, other = depth.narrow(axis, 0, pairs), depth.narrow(axis, step, pairs)
+                flow = other - one
+                flow *= flow.abs().lt_((SAME_SURFACE - 1) * one)
+                one.add_(flow, alpha=1 / 3)
+                other.sub_(flow, alpha=1 / 3)
+        return depth
+
+    @cached_property
     def thumbnail(self) -> Float[Tensor, "3 row column"]:
         return shrunk(self.colour, (self.camera.cell,) * 2, "bilinear")
 
@@ -105,7 +126,10 @@ def as_bytes(levels: Tensor) -> Tensor:
 
 def read_cloud(shot: Shot, look: str, position: int, device: torch.device) -> Cloud:
     camera = camera_at(shot.cameras, position)
-    depth = outlined(torch.from_numpy(read_depth(shot.depth_file(position))).to(device))
+    # An outline's pixels mix both sides. Growing the near side takes them along, so they leave no halo behind.
+    depth = torch.from_numpy(read_depth(shot.depth_file(position))).to(device)
+    nearest = spread(depth, torch.minimum)
+    depth = torch.minimum(depth, nearest + (depth / nearest).lt_(STEP).mul_(depth))
     if (moving := read_mask(shot.moving_file(position))).any():
         depth *= 1 - 2 * grown(torch.from_numpy(moving).to(device), MOVING_MARGIN).float()
     return Cloud(camera, read_channels(shot.colour_file(position, look), device), depth.half())
@@ -122,15 +146,3 @@ def read_hidden_layer(shot: Shot, look: str, device: torch.device) -> Cloud | No
 
 def read_channels(path: Path, device: torch.device) -> Channels:
     return torch.from_numpy(read_colour(path)).to(device).permute(2, 0, 1).contiguous()
-
-
-def outlined(depth: Plane) -> Plane:
-    """Makes each soft edge a step, so that no points hang in the air between near and far.
-
-    An outline's pixels mix both sides. The near side grows by a pixel to take them along, and they leave no halo.
-    """
-    near, far = spread(depth, torch.minimum), spread(depth, torch.maximum)
-    hanging = above(depth, STEEP * near).mul_(above(far, STEEP * depth))
-    near, far = spread(near, torch.minimum), spread(far, torch.maximum)
-    nearer = above(near * far, depth.square())
-    return spread(depth.lerp(far.lerp_(near, nearer), hanging), torch.minimum)

@@ -1,8 +1,8 @@
 """Brushwork for what no frame saw. It lies on a sphere around the take, so it holds still as cameras move."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from math import ceil
+from math import ceil, log2
 
 import cv2
 import numpy as np
@@ -21,6 +21,7 @@ LONGEST_SIDE = 1280  # to which they are shrunk
 PATCHES_ALONG = 8  # a frame's longer side
 PLAINEST = 0.12  # of the patches are used
 SWATCH_PATCHES = 16  # along its side, overlapping by half
+SOFTENING_STEPS = 4  # to each halving of the swatch: too fine to be seen
 RADIUS = 1.5  # median depths beyond the path
 
 
@@ -30,10 +31,7 @@ class Dome:
     look: str
     graph: Graph
     device: torch.device
-
-    @property
-    def depth(self) -> float:
-        return self.graph.depth
+    softened: dict[int, Tensor] = field(default_factory=dict)
 
     @cached_property
     def scale(self) -> float:
@@ -82,7 +80,7 @@ class Dome:
         centres = self.graph.centres.numpy()
         upright = self.shot.cameras.world_from_camera[self.graph.positions[len(centres) // 2], :3, :3].T
         eye = upright @ (camera.centre - self.graph.origin - centres.mean(0))
-        reach = np.linalg.norm(centres - centres.mean(0), axis=1).max() + RADIUS * self.depth
+        reach = np.linalg.norm(centres - centres.mean(0), axis=1).max() + RADIUS * self.graph.depth
         eye = eye / np.hypot(reach, 1.2 * np.linalg.norm(eye))  # it grows to hold a camera that leaves it
         lens = camera.lens(self.device)[:, None, None]
         rays = F.pad((pixels - lens[2:]) / lens[:2], (0, 0, 0, 0, 0, 1), value=1.0)
@@ -100,12 +98,13 @@ class Dome:
 
     def strokes(self, directions: Float[Tensor, "3 tile pixel"], shrinking: float) -> Float[Tensor, "3 tile pixel"]:
         """The swatch is laid on the faces of a cube."""
-        swatch, (x, y, z) = self.swatch, directions
-        side = swatch.shape[-1]
-        if shrinking > 1:
-            swatch = F.interpolate(swatch[None], (ceil(side / shrinking),) * 2, mode="bilinear", antialias=True)[0]
+        (x, y, z), side = directions, self.swatch.shape[-1]
+        steps = max(round(SOFTENING_STEPS * log2(shrinking)), 0)
+        if steps not in self.softened:
+            shape = (ceil(side / 2 ** (steps / SOFTENING_STEPS)),) * 2
+            self.softened[steps] = F.interpolate(self.swatch[None], shape, mode="bilinear", antialias=True)
         largest = directions.abs().amax(0)
         across, down = x.lerp(z, x.abs().ge_(largest)), y.lerp(z, y.abs().ge_(largest))
         turns = (torch.stack([across, down]) / largest).atan_().mul_(self.focal / side)
         places = turns.sub_(turns.floor()).mul_(2).sub_(1).movedim(0, -1).contiguous()
-        return F.grid_sample(swatch[None], places[None], "bilinear", "border", align_corners=False)[0]
+        return F.grid_sample(self.softened[steps], places[None], "bilinear", "border", align_corners=False)[0]

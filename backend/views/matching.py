@@ -8,47 +8,56 @@ from jaxtyping import Float
 from torch import Tensor
 
 from ..geometry.splat import spread
-from .masks import TINY, above
-from .sight import Sight, Witnesses
+from .masks import TINY, above, ramp
+from .sight import Sight, Witnesses, agreement
 from .surface import Backdrop
-from .tiles import Tiling, windowed
+from .tiles import Nodes, Tiling, on_nodes, wide_means
+
+Fields = Float[Tensor, "source node_row node_column"]
 
 MOST_GAIN = 1.6
 LEAST_OVERLAP = 0.01  # of the view: over less, two frames' exposures are hardly compared
-STEPS = 3
-FLAT = 3.0  # levels a node: a weaker gradient says little about a shift
+EXPOSURE_STRIDE = 7  # nodes
+STEPS = 2
+FLAT = 5.0  # levels a node: a weaker gradient says little about a shift
 LONGEST_STEP = 1.0  # nodes
+LEAST_SHARE = 0.05  # a frame that has less at every node is too faint to need aligning
+SOLID = (0.45, 0.85)  # the share of known nodes around: the backdrop's ragged rim fades into the fill
 
 
 class Match(NamedTuple):
-    worth: Float[Tensor, "source node_row node_column"]
-    within: Float[Tensor, "source node_row node_column"]  # whether the frame's border may hold the point
+    worth: Fields
+    bias: Fields
+    within: Fields  # whether the frame's border may hold the point
     pixels: Float[Tensor, "source 2 node_row node_column"]  # of the view, at which to look each frame up
     gains: Float[Tensor, "source 3"]
-    bias: Float[Tensor, "source node_row node_column"]
+    solidity: Nodes
 
 
 def matched(witnesses: Witnesses, tiling: Tiling, still: Backdrop, alignment: float) -> Match:
     """`alignment`, from 0 to 1, is how much of the shift that aligns the frames is applied."""
-    shape, pixels = (len(witnesses.sources), *still.nearness.shape), tiling.node_pixels.flatten(1)
-    nearness = still.nearness.flatten()
-    worth, seen = witnesses.worth(witnesses.costs(pixels, nearness)), witnesses.look(pixels, nearness)
-    seen.miss.sub_(still.bias.flatten(1))
-    usable = seen.agreement * (1 - seen.moving) * seen.margin
+    shape, pixels, nearness = still.bias.shape, tiling.node_pixels.flatten(1), still.nearness.flatten()
+    worth, seen = witnesses.worth(still.costs), witnesses.look(pixels, nearness)
+    usable = agreement(seen.miss - still.bias.flatten(1)) * (1 - seen.moving) * seen.margin
     shares = worth * usable * seen.margin**3
     shares /= shares.sum(0) + TINY
     thumbnails = torch.stack([cloud.thumbnail for cloud in witnesses.clouds])
-    colours = looked_up(thumbnails, seen, witnesses)
-    gains = exposure_gains(colours, usable * witnesses.presence, shares.mean(1))
-    shifts = pixels.new_zeros(len(worth), *pixels.shape)
-    if alignment > 0 and len(worth) > 1:
-        greys = (gains[:, None] / 3 @ thumbnails.flatten(2)).unflatten(2, thumbnails.shape[2:])
+    few = Sight(*(plane[:, ::EXPOSURE_STRIDE] for plane in seen))
+    overlap = usable[:, ::EXPOSURE_STRIDE] * witnesses.presence
+    gains = exposure_gains(looked_up(thumbnails, few, witnesses), overlap, shares.mean(1))
+    places = tiling.node_pixels.repeat(len(worth), 1, 1, 1)
+    if alignment > 0 and len(strong := (shares.amax(1) > LEAST_SHARE).nonzero()[:, 0]) > 1:
+        greys = (gains[strong, None] / 3 @ thumbnails[strong].flatten(2)).unflatten(2, thumbnails.shape[2:])
+        few, shifts = witnesses.only(strong), torch.zeros_like(places[strong])
+        weights = [planes.view(shape)[strong] for planes in (usable, shares)]
         for _ in range(STEPS):
-            grey = looked_up(greys, witnesses.look(pixels + shifts, nearness), witnesses)
-            step = aligning_step(grey.view(shape), usable.view(shape), shares.view(shape))
-            shifts += tiling.view.cell * step.flatten(2)
+            grey = looked_up(greys, few.look(pixels + shifts.flatten(2), nearness), few)
+            shifts += tiling.side * aligning_step(grey.view_as(weights[0]), *weights)
+        places[strong] += alignment * shifts
     within = spread(above(seen.margin, 0).view(shape), torch.maximum, 2)
-    return Match(worth.view(shape), within, (pixels + alignment * shifts).unflatten(2, shape[1:]), gains, still.bias)
+    within[0] = 1  # its moving things are not on the backdrop
+    solidity = on_nodes(ramp(wide_means(still.known[None]), *SOLID), still.known)[0]
+    return Match(worth.view(shape), still.bias, within, places, gains, solidity.clamp_(min=1 - alignment))
 
 
 def looked_up(thumbnails: Tensor, seen: Sight, witnesses: Witnesses) -> Float[Tensor, "source channel node"]:
@@ -78,7 +87,7 @@ def aligning_step(greys: Tensor, usable: Tensor, shares: Tensor) -> Float[Tensor
     error = blend - greys
     weight = spread(usable, torch.minimum) / (1 + (dx.square() + dy.square() + error.square()) / (4 * FLAT) ** 2)
     wx, wy = weight * dx, weight * dy
-    xx, xy, yy, ex, ey = windowed(torch.stack([wx * dx, wx * dy, wy * dy, wx * error, wy * error]))
+    xx, xy, yy, ex, ey = wide_means(torch.stack([wx * dx, wx * dy, wy * dy, wx * error, wy * error]))
     xx, yy = xx + FLAT**2 / 4, yy + FLAT**2 / 4
     step = torch.stack([yy * ex - xy * ey, xx * ey - xy * ex], 1) / (xx * yy - xy.square())[:, None]
-    return step.clamp_(-LONGEST_STEP, LONGEST_STEP)
+    return on_nodes(step.clamp_(-LONGEST_STEP, LONGEST_STEP).flatten(0, 1), greys).unflatten(0, (-1, 2))

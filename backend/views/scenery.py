@@ -1,21 +1,19 @@
 """A look of a shot, ready to be seen from any camera."""
 
 from functools import cache, lru_cache, partial
+from threading import Lock
 
-import numpy as np
 import torch
 
 from ..shot.folder import Shot
 from ..shot.images import read_colour, read_depth
-from .choice import MOST_KEYFRAMES, MOST_STOPS, Source, choose_frames, time_cost
+from .choice import MOST_KEYFRAMES, MOST_STOPS, cast
 from .clouds import Camera, camera_at, read_cloud, read_hidden_layer
 from .dome import Dome
 from .drawing import View, draw
 from .graph import Graph, build_graph
 
 __all__ = ["Scenery", "View"]
-
-HIDDEN_LAYER_COST = 2.0
 
 
 class Scenery:
@@ -25,6 +23,7 @@ class Scenery:
         self.shot, self.look, self.device = shot, look, device
         self.cloud = lru_cache(MOST_STOPS + MOST_KEYFRAMES + 3)(partial(read_cloud, shot, look, device=device))
         self.hidden_layer = cache(partial(read_hidden_layer, shot, look, device))
+        self.reading = Lock()  # threads that draw consecutive moments would each read the same frames
         self.survey = lru_cache(2)(self.surveyed)
 
     def surveyed(self, positions: range) -> tuple[Graph, Dome]:
@@ -41,11 +40,7 @@ class Scenery:
         """One moment, from cameras that belong together. The result depends on the arguments alone."""
         if all(camera.matches(camera_at(self.shot.cameras, moment)) for camera in cameras):
             return [self.filmed(moment)] * len(cameras)
-        graph, dome = self.survey(self.shot.manifest.take_at(moment).positions)
-        sources = [Source(self.cloud(moment), 1.0, 0.0)]
-        for position, presence in choose_frames(graph, cameras, sources[0].cloud.camera, moment).items():
-            sources.append(Source(self.cloud(position), presence, float(time_cost(np.array(position - moment)))))
-        if hidden := self.hidden_layer():
-            sources.append(Source(hidden, 1.0, HIDDEN_LAYER_COST))
-        middle = np.mean([camera.centre for camera in cameras], 0)
-        return [draw(sources, camera, middle, dome, transparent) for camera in cameras]
+        with self.reading:
+            graph, dome = self.survey(self.shot.manifest.take_at(moment).positions)
+            casting = cast(graph, cameras, moment, self.cloud, self.hidden_layer())
+        return [draw(casting, camera, dome, transparent) for camera in cameras]

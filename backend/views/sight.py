@@ -9,7 +9,7 @@ from jaxtyping import Float
 from torch import Tensor
 
 from ..geometry.pinhole import intrinsic_matrix
-from .choice import Source, viewing_cost
+from .choice import Casting, Source, viewing_cost
 from .clouds import SAME_SURFACE, Camera, Cloud
 from .masks import above, ramp
 
@@ -17,6 +17,7 @@ FEATHER = 0.06  # of a frame's longer side, over which its weight falls towards 
 SHARPNESS = 3  # weights are costs to this negative power
 OWN_DISCOUNT = 0.5  # on the cost of the moment's frame off its path, where it alone has the light and the ripples right
 OFF_THE_PATH = (0.03, 0.15)  # costs
+TORN = (0.13, 0.18)  # radians of parallax, over which flaws along a frame's outlines start to show
 MISS = 1 - 1 / SAME_SURFACE
 
 
@@ -25,19 +26,16 @@ class Sight(NamedTuple):
 
     x: Tensor
     y: Tensor
+    index: Tensor  # of the nearest pixel
     ratio: Tensor  # the point's depth in the frame over its depth in the view
     miss: Tensor  # 0 on the frame's surface, rising to 1 in front of it, and negative behind it
     moving: Tensor  # whether what the frame shows there moves
     margin: Tensor  # the distance within the frame's border, in feathers, up to 1
 
-    @property
-    def agreement(self) -> Tensor:
-        return ramp(self.miss.abs(), MISS, MISS / 2)
 
-    @property
-    def denial(self) -> Tensor:
-        """The frame sees past the point, so nothing can be there."""
-        return above(self.miss, MISS)
+def agreement(miss: Tensor) -> Tensor:
+    """1 where a relative difference of depth is small enough to be the solver's error."""
+    return miss.abs().mul_(-2 / MISS).add_(2).clamp_(0, 1)
 
 
 def sight(projected: tuple[Tensor, ...], nearness: Tensor, clouds: list[Cloud]) -> Sight:
@@ -54,7 +52,7 @@ def sight(projected: tuple[Tensor, ...], nearness: Tensor, clouds: list[Cloud]) 
     )
     depth = depth.float().view_as(x)
     miss = 1 - ratio / depth.abs().mul_(nearness).clamp_(min=1e-8)
-    return Sight(x, y, ratio, miss, depth.lt_(0), margin)
+    return Sight(x, y, index, ratio, miss, depth.lt_(0), margin)
 
 
 @dataclass(frozen=True)
@@ -66,6 +64,7 @@ class Witnesses:
     projection: Float[Tensor, "source 3 4"]  # from (x, y, 1, inverse depth) in the view to homogeneous pixels
     centres: Float[Tensor, "source 3"]  # in the view's frame
     middle: Float[Tensor, "3"]  # of the cameras that belong together, in the view's frame
+    baselines: list[float]  # from the view to each
 
     @property
     def clouds(self) -> list[Cloud]:
@@ -74,6 +73,14 @@ class Witnesses:
     @property
     def presence(self) -> Float[Tensor, "source 1"]:
         return self.centres.new_tensor([[source.presence] for source in self.sources])
+
+    def only(self, chosen: Tensor) -> "Witnesses":
+        sources, baselines = ([items[index] for index in chosen.tolist()] for items in (self.sources, self.baselines))
+        return Witnesses(sources, self.camera, self.projection[chosen], self.centres[chosen], self.middle, baselines)
+
+    def parallax(self, source: int) -> float:
+        """The pixels by which the view shifts a thing at a depth of 1, at most."""
+        return self.baselines[source] * self.clouds[source].camera.intrinsics[0]
 
     def look(self, pixels: Float[Tensor, "*source 2 point"], nearness: Float[Tensor, " point"]) -> Sight:
         rays = (self.projection[..., :2] @ pixels).add_(self.projection[..., 2:3])
@@ -94,7 +101,8 @@ class Witnesses:
         return self.presence / costs**SHARPNESS
 
 
-def summon(sources: list[Source], camera: Camera, middle: Float[np.ndarray, "3"]) -> Witnesses:
+def summon(casting: Casting, camera: Camera) -> Witnesses:
+    sources, middle = casting.sources, casting.middle
     device = sources[0].cloud.depth.device
     theirs = [source.cloud.camera for source in sources]
     source_from_view = torch.stack([other.transform_from(camera, device) for other in theirs])
@@ -104,4 +112,6 @@ def summon(sources: list[Source], camera: Camera, middle: Float[np.ndarray, "3"]
         :3, :3
     ]
     centres = torch.tensor(places, dtype=torch.float32, device=device)
-    return Witnesses(sources, camera, projection, centres[:-1], centres[-1])
+    return Witnesses(
+        sources, camera, projection, centres[:-1], centres[-1], np.linalg.norm(places[:-1], axis=1).tolist()
+    )

@@ -5,93 +5,103 @@ Depth here is inverse, as `nearness`, and 0 where there is none.
 
 from typing import NamedTuple
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from jaxtyping import Float
 from torch import Tensor
 
 from ..geometry.fill import fill_depth
-from ..geometry.splat import Plane, splat_nearness, spread
-from .clouds import SAME_SURFACE, Camera, Cloud
+from ..geometry.splat import Plane, Planes, splat_nearness, spread
+from .clouds import Camera, Cloud
 from .masks import TINY, above, ramp, where_set
-from .sight import MISS, Sight, Witnesses
-from .tiles import Nodes, Tiled, Tiles, Tiling, tile_peaks, windowed
+from .sight import TORN, Sight, Witnesses, agreement
+from .tiles import Nodes, Tiling, on_nodes, wide_means, windowed
 
-PEELS = 3
+Layers = Float[Tensor, "source node"]
+Points = Float[Tensor, "2 node"]
+
+PEELS = 2
 ONE_LAYER = (0.3, 0.2)  # of their depth: frames that put a surface this far apart may still mean the same one
+NEXT_LAYER = 1.05  # a ratio of depths
 DEPTH_SHARPNESS = 2  # lower than colour's: the more frames, the steadier the surface
 
 
 class Backdrop(NamedTuple):
     """The still surfaces, on the tiles' corners."""
 
-    nearness: Nodes
+    nearness: Nodes  # guessed, where it is not known
     known: Nodes
-    bias: Float[Tensor, "source node_row node_column"]  # how far beyond it each frame has it, as a `Sight.miss`
+    costs: Layers
+    bias: Float[Tensor, "source node_row node_column"]  # each frame's usual `Sight.miss` on it
     own_scale: Nodes  # takes the own frame's nearness to this one
     own_share: Nodes
+    moving: Nodes  # 1 around the moment's moving things
 
 
-def splatted(clouds: list[Cloud], depths: list[Tensor], stride: int, camera: Camera) -> Tensor:
+def splatted(clouds: list[Cloud], depths: list[Plane], stride: int, camera: Camera) -> Planes:
     device, first = depths[0].device, (min(stride, *depths[0].shape) - 1) // 2
     depth = torch.stack([depth[first::stride, first::stride] for depth in depths]).float()
     lenses = torch.stack([cloud.camera.strided(stride, first).lens(device) for cloud in clouds])
     transforms = torch.stack([camera.transform_from(cloud.camera, device) for cloud in clouds])
-    return splat_nearness(depth, lenses, camera.lens(device), transforms, camera.height, camera.width)
+    nearness = splat_nearness(depth, lenses, camera.lens(device), transforms, camera.height, camera.width)
+    return spread(spread(nearness, torch.minimum), torch.maximum)  # without the spray from soft edges
 
 
-def own_surface(cloud: Cloud, camera: Camera) -> Plane:
-    """Pixel by pixel, with its moving things."""
-    stride = max(int((cloud.camera.intrinsics / camera.intrinsics.clip(TINY))[:2].min()), 1)
-    return splatted([cloud], [cloud.depth.abs()], stride, camera)[0]
+def own_surface(cloud: Cloud, camera: Camera, angle: float) -> Plane:
+    """Pixel by pixel, with its moving things. From a wide angle, ripples in its depth would fray every outline."""
+    stride = max(int((cloud.camera.intrinsics[:2] / camera.intrinsics[:2]).min()), 1)
+    depth = cloud.depth.abs()
+    if angle > TORN[0]:
+        depth = depth.float().lerp(cloud.calm_depth, float(np.interp(angle, TORN, (0, 1))))
+    return splatted([cloud], [depth], stride, camera)[0]
 
 
 def backdrop(witnesses: Witnesses, tiling: Tiling, usual_depth: float) -> Backdrop:
+    """Where frames have a surface at about the same depth it is their mean, so it bends from one to the next."""
     clouds, pixels = witnesses.clouds, tiling.node_pixels.flatten(1)
-    layers = splatted(clouds, [cloud.depth for cloud in clouds], clouds[0].camera.cell, tiling.nodes)
-    shape = layers.shape
-    layers, seen = settled(layers.flatten(1), witnesses, pixels)
-    costs = witnesses.costs(pixels, layers.amax(0))
-    front = undenied(layers, witnesses.worth(costs), witnesses, pixels)
-    belonging = (
-        ramp((1 - layers / (front + TINY)).abs_().div_(seen.ratio.clamp(min=1)), *ONE_LAYER)
-        * above(layers, 0)
-        * above(front, 0)
+    stride = clouds[0].camera.cell * tiling.side // tiling.view.cell
+    splats = splatted(
+        [clouds[0], *clouds], [-clouds[0].depth, *(cloud.depth for cloud in clouds)], stride, tiling.nodes
     )
+    moving = windowed(spread(above(splats[0], 0), torch.maximum, 3), 2)
+    layers, seen = settled(splats[1:].flatten(1), witnesses, pixels)
+    costs = witnesses.costs(pixels, layers.amax(0).clamp_(min=0.3 / usual_depth))
+    front = undenied(layers, witnesses.worth(costs), witnesses, pixels)
+    apart = (1 - layers / (front + TINY)).abs_().div_(seen.ratio.clamp(min=1))
+    belonging = ramp(apart, *ONE_LAYER).mul_(above(layers, 0))
     weights = belonging * (seen.margin**3 + 1e-6) * witnesses.presence / costs**DEPTH_SHARPNESS
     shares = weights.div_(weights.sum(0) + TINY)
     nearness = (shares * layers).sum(0)
     excess = belonging * (nearness / (layers + TINY) - 1)
-    smooth = windowed(torch.cat([excess / seen.ratio, belonging, excess[:1], shares[:1]]).view(-1, *shape[1:]))
-    bias, own = smooth[: len(layers)], smooth[-2:] / (smooth[len(layers)] + 1e-3)
-    bias /= smooth[len(layers) : -2] + 1e-3
-    nearness = median_of_nine(nearness.view(shape[1:]))
-    known = above(nearness, 0)
-    if not known.any():
-        nearness.fill_(1 / usual_depth)
-    nearness = fill_depth(nearness.reciprocal().nan_to_num_(posinf=0.0)).reciprocal_()
-    return Backdrop(nearness, known, bias, 1 + own[0], own[1])
+    sums = wide_means(torch.cat([excess[:1], shares[:1], excess / seen.ratio, belonging]).view(-1, *moving.shape))
+    counts = sums[-len(layers) :]
+    means = on_nodes(sums[: -len(layers)] / (torch.cat([counts[:1], counts[:1], counts]) + 1e-3), moving)
+    nearness = median_of_nine(nearness.view_as(moving))
+    own_scale, own_share = 1 + means[0] * (1 - moving), means[1].clamp(min=moving)
+    return Backdrop(
+        completed(nearness, usual_depth), above(nearness, 0), costs, means[2:], own_scale, own_share, moving
+    )
 
 
-def settled(layers: Tensor, witnesses: Witnesses, pixels: Tensor) -> tuple[Tensor, Sight]:
+def settled(layers: Layers, witnesses: Witnesses, pixels: Points) -> tuple[Layers, Sight]:
     """Each frame's splat, which is flat across a node or a square, slid along the rays onto the frame's surface."""
     seen = witnesses.look(pixels, layers)
     slope = (seen.ratio - witnesses.projection[:, 2, 3:] * layers).clamp_(min=0.5)
-    step = seen.miss * ramp(seen.miss.abs(), 2 * MISS, MISS) * seen.ratio / slope
+    step = seen.miss * agreement(seen.miss / 2) * seen.ratio / slope
     return layers / (1 + step).clamp_(min=0.5), seen
 
 
-def undenied(layers: Tensor, worth: Tensor, witnesses: Witnesses, pixels: Tensor) -> Tensor:
+def undenied(layers: Layers, worth: Layers, witnesses: Witnesses, pixels: Points) -> Float[Tensor, " node"]:
     """The nearest layer at each node, less those that better frames see through."""
     nearness = layers.amax(0)
     nodes = where_set(nearness)
     for _ in range(PEELS):
-        seen = witnesses.look(pixels[:, nodes], nearness[nodes])
+        seen = witnesses.look(pixels.index_select(1, nodes), nearness[nodes])
         verdict = above(seen.miss, ONE_LAYER[1]) - (1 - seen.moving) * seen.miss.abs().lt_(ONE_LAYER[1])
-        nodes = nodes[where_set((worth[:, nodes] * seen.margin * verdict).sum(0))]
-        left = layers[:, nodes]
-        following = (left * (left * 1.05).lt_(nearness[nodes])).amax(0)
-        nearness[nodes] = following
+        nodes = nodes[where_set((worth.index_select(1, nodes) * seen.margin * verdict).sum(0))]
+        left = layers.index_select(1, nodes)
+        nearness[nodes] = following = (left * (NEXT_LAYER * left).lt_(nearness[nodes])).amax(0)
         nodes = nodes[where_set(following)]
     return nearness
 
@@ -105,27 +115,12 @@ def median_of_nine(plane: Plane) -> Plane:
     return plane
 
 
-def sides(nearness: Nodes, tiling: Tiling, tiles: Tiles) -> tuple[Tiled, Tiled]:
-    """The nearer and the farther surface that each pixel may show. Away from outlines they are the same."""
-    near, far = spread(nearness, torch.maximum), spread(nearness, torch.minimum, 2)
-    near = nearness.lerp(near, above(near, SAME_SURFACE * nearness))
-    far = nearness.lerp(far, above(nearness, SAME_SURFACE * far))
-    both = torch.stack([near, -far])
-    # A tile that an outline crosses must not slope from one side to the other.
-    peak, trough = (sign * tile_peaks(sign * both).index_select(1, tiles)[..., None] for sign in (1, -1))
-    crossed = above(peak - trough, (SAME_SURFACE - 1) * torch.minimum(peak.abs(), trough.abs()))
-    near, far = tiling.interpolated(both, tiles).lerp_(peak, crossed)
-    # The near side ends along a contour of the blurred depth, which has no stairs.
-    blurred = tiling.interpolated(windowed(nearness, 2), tiles)
-    return near.lerp_(far.neg_(), above(far.lerp(near, 0.3), blurred)), far
-
-
-def front_and_back(own: Tiled, still: Backdrop, tiling: Tiling, tiles: Tiles) -> tuple[Tiled, Tiled]:
-    """The two depths that each pixel may have. The own frame gives the detail, as far as it gives the surface."""
-    near, far = sides(still.nearness, tiling, tiles)
-    scale, share = tiling.interpolated(torch.stack([still.own_scale, still.own_share]), tiles)
-    own = own * scale
-    match = far.lerp(near, above(own.square(), near * far))
-    own.lerp_(match, ramp((own / match - 1).abs_(), MISS, MISS / 2).mul_(ramp(share, 0.9, 0.3)))
-    hidden = above(near, SAME_SURFACE * own)
-    return own.lerp(near, hidden), far.lerp(own, hidden * above(own, 0)), own
+def completed(nearness: Nodes, usual_depth: float) -> Nodes:
+    """With the background's depth in its holes, and smooth between outlines: ripples would crawl as the view moves."""
+    if nearness.amax() == 0:
+        return nearness + 1 / usual_depth
+    nearness = fill_depth(nearness.reciprocal().nan_to_num_(posinf=0.0)).reciprocal_()
+    for _ in range(2):
+        mean = windowed(nearness, 2)
+        nearness = nearness.lerp(mean, agreement(mean / nearness - 1))
+    return nearness

@@ -1,4 +1,4 @@
-"""A view cut into square tiles. Smooth fields live on their corners, and each frame is read only where it counts."""
+"""A view cut into square tiles, so that each frame is read only where it counts. Smooth fields live on their corners."""
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -6,115 +6,108 @@ from math import ceil
 
 import torch
 import torch.nn.functional as F
-from jaxtyping import Float, Int
+from jaxtyping import Float, Int, Shaped
 from torch import Tensor
 
 from .clouds import Camera
 
-Nodes = Float[Tensor, "*batch node_row node_column"]
-Tiled = Float[Tensor, "*batch tile pixel"]
+Nodes = Float[Tensor, "*batch node_row node_column"]  # a value for each corner
+Tiled = Shaped[Tensor, "*batch tile pixel"]
 Tiles = Int[Tensor, " tile"]
 
 PIXELS_AT_ONCE = 2**19
-WINDOW = 4  # nodes to each side
 
 
 @dataclass(frozen=True)
 class Tiling:
     view: Camera
+    side: int  # pixels
     device: torch.device
 
     @cached_property
     def shape(self) -> tuple[int, int]:
-        return ceil(self.view.height / self.view.cell), ceil(self.view.width / self.view.cell)
+        return ceil(self.view.height / self.side), ceil(self.view.width / self.side)
 
     @cached_property
     def nodes(self) -> Camera:
         """The camera that has a pixel on each corner."""
-        intrinsics = self.view.strided(self.view.cell, -0.5).intrinsics
+        intrinsics = self.view.strided(self.side, -0.5).intrinsics
         return Camera(intrinsics, self.view.world_from_camera, self.shape[0] + 1, self.shape[1] + 1)
 
     @cached_property
     def node_pixels(self) -> Float[Tensor, "2 node_row node_column"]:
-        rows, columns = (torch.arange(side + 1, device=self.device) * self.view.cell - 0.5 for side in self.shape)
+        rows, columns = (torch.arange(count + 1, device=self.device) * self.side - 0.5 for count in self.shape)
         return torch.stack(torch.meshgrid(columns, rows, indexing="xy"))
 
     @cached_property
     def corner_shares(self) -> Float[Tensor, "4 pixel"]:
-        along = (torch.arange(self.view.cell, device=self.device) + 0.5) / self.view.cell
+        along = (torch.arange(self.side, device=self.device) + 0.5) / self.side
         ends = torch.stack([1 - along, along])
         return torch.kron(ends, ends)
 
-    def interpolated(self, field: Nodes, tiles: Tiles | None = None) -> Tiled:
-        """The field at each pixel of these tiles, or of all."""
-        if tiles is None:
-            return torch.stack(corners(field), -3).flatten(-2).mT @ self.corner_shares
+    def interpolated(self, field: Nodes, tiles: Tiles) -> Tiled:
+        """The field at each pixel of these tiles."""
         width = self.shape[1]
-        first = tiles + tiles.div(width, rounding_mode="floor")
-        index = (first + first.new_tensor([0, 1, width + 1, width + 2])[:, None]).flatten()
-        values = torch.stack(
-            [plane.index_select(0, index) for plane in field.flatten(-2).view(-1, field.shape[-2] * field.shape[-1])]
-        )
-        return (values.view(-1, 4, len(tiles)).mT @ self.corner_shares).view(*field.shape[:-2], len(tiles), -1)
+        index = (tiles + tiles // width + tiles.new_tensor([0, 1, width + 1, width + 2])[:, None]).flatten()
+        planes = field.reshape(-1, field.shape[-2] * field.shape[-1])
+        corners = torch.stack([plane.index_select(0, index) for plane in planes]).view(-1, 4, len(tiles))
+        return (corners.mT @ self.corner_shares).view(*field.shape[:-2], len(tiles), -1)
 
     def batches(self, tiles: Tiles) -> tuple[Tiles, ...]:
-        """So that memory does not grow with the view."""
-        return tiles.split(PIXELS_AT_ONCE // self.view.cell**2) if len(tiles) else ()
+        """So that working memory does not grow with the view."""
+        return tiles.split(max(PIXELS_AT_ONCE // self.side**2, 1)) if len(tiles) else ()
 
     def located(self, pixels: Int[Tensor, "*batch"]) -> Int[Tensor, "*batch"]:
         """From indices into a flattened picture to indices into a flattened tiled one."""
-        cell, width = self.view.cell, self.view.width
-        rows, columns = (torch.arange(side, device=self.device) for side in (self.view.height, width))
-        down, across = (
-            rows // cell * self.shape[1] * cell**2 + rows % cell * cell,
-            columns // cell * cell**2 + columns % cell,
-        )
+        side, width = self.side, self.view.width
+        rows, columns = (torch.arange(count, device=self.device) for count in (self.view.height, width))
+        down = rows // side * self.shape[1] * side**2 + rows % side * side
+        across = columns // side * side**2 + columns % side
         row = pixels // width
         return down.take(row) + across.take(pixels - row * width)
 
-    def cut(self, planes: Float[Tensor, "*batch height width"]) -> Tiled:
-        (rows, columns), cell = self.shape, self.view.cell
-        if (rows * cell, columns * cell) != planes.shape[-2:]:
-            margins = (0, columns * cell - planes.shape[-1], 0, rows * cell - planes.shape[-2])
-            planes = F.pad(planes[None], margins, "replicate")[0]
-        return (
-            planes.unflatten(-1, (columns, cell))
-            .unflatten(-3, (rows, cell))
-            .transpose(-3, -2)
-            .flatten(-2)
-            .flatten(-3, -2)
-        )
+    def cut(self, plane: Float[Tensor, "height width"]) -> Tiled:
+        (rows, columns), side = self.shape, self.side
+        if (rows * side, columns * side) != plane.shape:
+            margins = (0, columns * side - plane.shape[1], 0, rows * side - plane.shape[0])
+            plane = F.pad(plane[None], margins, "replicate")[0]
+        return plane.view(rows, side, columns, side).transpose(1, 2).reshape(-1, side**2)
 
-    def joined(self, tiled: Tiled) -> Float[Tensor, "*batch height width"]:
-        blocks = tiled.unflatten(-1, (self.view.cell, -1)).unflatten(-3, self.shape).transpose(-3, -2)
+    def joined(self, tiled: Tiled) -> Shaped[Tensor, "*batch height width"]:
+        blocks = tiled.unflatten(-1, (self.side, -1)).unflatten(-3, self.shape).transpose(-3, -2)
         return blocks.flatten(-2).flatten(-3, -2)[..., : self.view.height, : self.view.width].contiguous()
-
-
-def corners(field: Nodes) -> list[Tensor]:
-    return [
-        field[..., rows, columns] for rows in (slice(-1), slice(1, None)) for columns in (slice(-1), slice(1, None))
-    ]
 
 
 def tile_peaks(field: Nodes) -> Float[Tensor, "*batch tile"]:
     """The greatest value at each tile's corners."""
-    a, b, c, d = corners(field)
-    return torch.maximum(torch.maximum(a, b), torch.maximum(c, d)).flatten(-2)
+    rows = torch.maximum(field[..., :-1, :], field[..., 1:, :])
+    return torch.maximum(rows[..., :-1], rows[..., 1:]).flatten(-2)
 
 
-def any_in_tile(mask: Tiled) -> Float[Tensor, " tile"]:
-    """Positive where the mask is at some pixel. A product with ones is the fastest sum over so short an axis."""
-    return mask @ mask.new_ones(mask.shape[-1])
+def tile_sums(tiled: Tiled) -> Float[Tensor, " tile"]:
+    """A product with ones is the fastest sum over so short an axis."""
+    return tiled @ tiled.new_ones(tiled.shape[-1])
 
 
-def windowed(planes: Nodes, radius: int = WINDOW) -> Nodes:
-    """The mean under a tent. On so small a grid, products with banded matrices are the fastest filter."""
-    down, across = (tent(side, radius, planes.device) for side in planes.shape[-2:])
-    return down @ (planes @ across.T)
+def windowed(field: Nodes, radius: int, stride: int = 1) -> Nodes:
+    """The mean under a tent, at every so many nodes. On so small a grid, products of matrices filter fastest."""
+    down, across = (tents(count, radius, stride, field.device) for count in field.shape[-2:])
+    return down @ (field @ across.T)
 
 
-@lru_cache(16)
-def tent(side: int, radius: int, device: torch.device) -> Float[Tensor, "side side"]:
-    at = torch.arange(side, device=device)
-    weights = (radius + 1 - (at - at[:, None]).abs()).clamp(min=0)
+@lru_cache(32)
+def tents(count: int, radius: int, stride: int, device: torch.device) -> Float[Tensor, "tent node"]:
+    """The first is on the first node, and the last on the last."""
+    centres = torch.linspace(0, count - 1, ceil((count - 1) / stride) + 1, device=device)
+    weights = (radius + 1 - (torch.arange(count, device=device) - centres[:, None]).abs()).clamp(min=0)
     return weights / weights.sum(1, keepdim=True)
+
+
+def wide_means(field: Nodes) -> Nodes:
+    """Over about nine nodes each way, on a third as many."""
+    return windowed(field, 4, 3)
+
+
+def on_nodes(field: Float[Tensor, "batch row column"], like: Nodes) -> Nodes:
+    """Back from `wide_means`."""
+    return F.interpolate(field[None], like.shape[-2:], mode="bilinear", align_corners=True)[0]

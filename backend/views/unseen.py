@@ -1,5 +1,6 @@
 """Filling what no frame saw: the background mirrored at the rim, fading into its colours under the look's strokes."""
 
+from math import ceil
 from typing import NamedTuple
 
 import torch
@@ -8,20 +9,16 @@ from jaxtyping import Float, Int, UInt8
 from torch import Tensor
 
 from ..geometry.fill import row_crossing
-from ..geometry.splat import Plane, spread
-from .clouds import Channels, as_bytes
+from ..geometry.splat import spread
+from .clouds import as_bytes
 from .dome import Dome
 from .masks import TINY, above, ramp, where_set
-from .tiles import Nodes, Tiled, Tiling, any_in_tile, tile_peaks
+from .tiles import Nodes, Tiled, Tiling, tile_peaks, tile_sums
 
-REACH = 3  # tiles, over which the background beside a hole is continued
+REACH = 2  # cells, over which the background beside a hole is continued
 MIRROR_REACH = 0.5  # of that
-FOREGROUND = 1.2  # times as near as the hole
+FOREGROUND = 1.25  # times as near as the hole
 SEEN_WEIGHT = 0.2  # in the wash, beside the background that is continued into holes
-OUTLINE = 1.05  # a ratio of depths
-OUTLINE_CLEARNESS = 0.35
-GROW = 2
-POW = 6
 
 
 class Rim(NamedTuple):
@@ -38,10 +35,10 @@ def fill(
     colour: UInt8[Tensor, "3 tile pixel"], nearness: Tiled, alpha: Tiled, far: Nodes, tiling: Tiling, dome: Dome
 ) -> None:
     """In place. `far` is a guess at the nearness of the background, everywhere."""
-    if not len(tiles := where_set(any_in_tile(1 - alpha))):
+    if not len(tiles := where_set(tile_sums(1 - alpha))):
         return
     planes, rim = (*colour, nearness), find_rim(nearness, alpha, far, tiling)
-    sums = torch.stack([*(any_in_tile(plane * alpha) for plane in planes), any_in_tile(alpha)]).mul_(SEEN_WEIGHT)
+    sums = torch.stack([*(tile_sums(plane * alpha) for plane in planes), tile_sums(alpha)]).mul_(SEEN_WEIGHT)
     weights = rim.shares * ramp(rim.distances, 1, 0.5)
     continued = torch.stack([*((plane.take(rim.edges) * weights).sum(0) for plane in planes), weights.sum(0)])
     sums.index_add_(1, rim.holes // alpha.shape[1], continued)
@@ -64,8 +61,8 @@ def like(plane: Tensor, values: Tensor) -> Tensor:
 
 
 def find_rim(nearness: Tiled, alpha: Tiled, far: Nodes, tiling: Tiling) -> Rim:
-    known = above(alpha, 0)
-    close = spread(above(any_in_tile(known), 0).view(tiling.shape), torch.maximum, REACH).view(-1, 1)
+    known, reach = above(alpha, 0), REACH * tiling.view.cell
+    close = spread(above(tile_sums(known), 0).view(tiling.shape), torch.maximum, ceil(reach / tiling.side)).view(-1, 1)
     # Deep in a hole the depth is next to nothing: no pixel to fill, and never the background.
     depth = tiling.joined((known / nearness.clamp(min=TINY)).add_(TINY * (1 - close)))
     (height, width), flat = depth.shape, depth.view(-1)
@@ -73,7 +70,7 @@ def find_rim(nearness: Tiled, alpha: Tiled, far: Nodes, tiling: Tiling) -> Rim:
     turned, *down = (index % height * width + index // height for index in row_crossing(depth.T.contiguous())[:3])
     order = turned.argsort()
     edges, mirrors = (torch.stack([one, other[order]]) for one, other in zip(across, down, strict=True))
-    distances = (edges - holes).abs() / edges.new_tensor([[1], [width]]) / (REACH * tiling.view.cell)
+    distances = (edges - holes).abs() / edges.new_tensor([[1], [width]]) / reach
     edge_depth, holes = flat.take(edges), tiling.located(holes)
     behind = above(FOREGROUND * edge_depth * -tile_peaks(-far).take(holes // alpha.shape[1]), 1)
     shares = behind * ramp(distances, 1, 0) ** 4 * (edge_depth / (edge_depth.amax(0) + TINY)) ** 32
@@ -88,20 +85,5 @@ def washed(sums: Float[Tensor, "5 row column"], usual: Float[Tensor, "4"]) -> Fl
         coarse = usual[:, None, None]
     else:
         pooled = F.interpolate(sums[None], [(side + 1) // 2 for side in shape], mode="bilinear", antialias=True)[0]
-        coarse = F.interpolate(washed(GROW * pooled, usual)[None], shape, mode="bilinear")[0]
+        coarse = F.interpolate(washed(2 * pooled, usual)[None], shape, mode="bilinear")[0]
     return coarse.lerp(sums[:4] / (sums[4] + TINY), sums[4].clamp(max=1))
-
-
-def smooth_outlines(colour: Channels, nearness: Plane, parallax: float) -> None:
-    """A z-buffer cuts along whole pixels. The near side's last pixel, which the clouds grew, is partly see-through."""
-    height, width = nearness.shape
-    beyond = spread(nearness, torch.minimum)
-    outline = where_set(nearness - OUTLINE * beyond)
-    around = torch.arange(-1, 2, device=nearness.device)[:, None]
-    y, x = (outline // width + around).clamp(0, height - 1), (outline % width + around).clamp(0, width - 1)
-    beside, near = (y[:, None] * width + x).flatten(0, 1), nearness.take(outline)
-    behind = (OUTLINE * nearness.take(beside)).lt_(near)
-    clearness = OUTLINE_CLEARNESS * (parallax * (near - beyond.take(outline))).clamp(max=1)
-    for plane in colour.flatten(1):
-        background = (plane.take(beside) * behind).sum(0) / behind.sum(0).clamp(min=1)
-        plane[outline] = as_bytes(plane.take(outline).float().lerp(background, clearness))

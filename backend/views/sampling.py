@@ -1,0 +1,55 @@
+"""Reading a frame's colour at any points, without blur where it is enlarged or aliasing where it is shrunk."""
+
+from collections.abc import Iterator
+from math import ceil, floor, log2
+
+import torch.nn.functional as F
+from jaxtyping import Float
+from torch import Tensor
+
+from .clouds import Camera, Cloud
+from .masks import above, ramp, where_set
+from .tiles import Tiled, Tiles, tile_sums
+
+Colours = Float[Tensor, "3 tile pixel"]
+
+ALIASING = 1.25  # a frame that is shrunk by more than this starts to give way to its half
+MOST_HALVINGS = 8
+BANDS = 8  # PyTorch's sampler gives each thread an item of the batch
+
+
+def weighted_colours(
+    cloud: Cloud, view: Camera, x: Tiled, y: Tiled, ratio: Tiled, weight: Tiled
+) -> Iterator[tuple[Tiles, Colours]]:
+    """Parts that add up to the colour times the weight, each on the rows that need it. `ratio` is as in a `Sight`."""
+    across, down = cloud.camera.intrinsics[:2] / view.intrinsics[:2]
+    squeeze = round(log2(across / down))
+    for level, share in enumerate(detail_shares(min(across, down) / ratio, weight)):
+        if len(rows := where_set(tile_sums(share))):
+            *places, share = (plane.index_select(0, rows) for plane in (x, y, share))
+            yield rows, sampled(cloud, (level + max(-squeeze, 0), level + max(squeeze, 0)), *places).mul_(share)
+
+
+def detail_shares(shrinking: Tiled, weight: Tiled) -> Iterator[Tiled]:
+    """The weight, shared between the halvings of a frame that suit how much each pixel shrinks it."""
+    most, left = float((shrinking * above(weight, 0)).amax()), weight
+    for level in range(min(ceil(log2(max(most / ALIASING, 1))), MOST_HALVINGS)):
+        coarser = ramp(shrinking, ALIASING * 2**level, 2 ** (level + 1)).mul_(weight)
+        yield left - coarser
+        left = coarser
+    yield left
+
+
+def sampled(cloud: Cloud, halvings: tuple[int, int], x: Tiled, y: Tiled) -> Colours:
+    """Bicubically. Only the part of the frame that holds the points is turned into floats."""
+    colour = cloud.halved(*halvings)
+    places = x.new_zeros(BANDS * ceil(len(x) / BANDS), x.shape[1], 2)
+    for axis, place in ((2, x), (1, y)):
+        side, scale = colour.shape[axis], colour.shape[axis] / cloud.colour.shape[axis]
+        low, high = (min(max((float(end) + 0.5) * scale, 0), side - 1) for end in place.aminmax())
+        start, stop = max(floor(low) - 2, 0), min(ceil(high) + 3, side)
+        colour, step = colour.narrow(axis, start, stop - start), 2 / (stop - start)
+        places[: len(x), :, 2 - axis] = (place * (scale * step)).add_((scale / 2 - start) * step - 1).clamp_(-1, 1)
+    planes = colour.float().expand(BANDS, -1, -1, -1)
+    found = F.grid_sample(planes, places.unflatten(0, (BANDS, -1)), "bicubic", "border", align_corners=False)
+    return found.transpose(0, 1).flatten(1, 2)[:, : len(x)]

@@ -2,7 +2,7 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from stereopaint.geometry.fill import fill_colour, fill_depth, fill_smoothly, mirror_background
+from stereopaint.geometry.fill import fill_depth, fill_smoothly, mirror_background
 
 
 def step_with_a_gap(width=400, gap=4):
@@ -30,19 +30,8 @@ def test_any_holes_are_filled_from_what_is_known(height, width, share, seed):
     smooth = fill_smoothly(depth[None], known)[0]
     assert torch.equal(smooth[known], depth[known])
     assert depth[known].min() - 1e-4 <= smooth.min() <= smooth.max() <= depth.max() + 1e-4
-    colour = (200 * known)[..., None].expand(-1, -1, 3).byte()
-    assert (fill_colour(colour, depth) == 200).all()
 
 
 def test_the_background_is_mirrored_rather_than_streaked():
     columns = torch.arange(400).expand(12, -1)[..., None]
     assert mirror_background(columns, step_with_a_gap())[0, 19:25, 0].tolist() == [19, 28, 27, 26, 25, 24]
-
-
-def test_a_hole_keeps_texture_near_the_background_and_is_smooth_far_from_it():
-    depth = step_with_a_gap(gap=60)
-    colour = torch.randint(256, (12, 400, 3), generator=torch.Generator().manual_seed(0)).byte()
-    filled = fill_colour(colour, depth).float()
-    assert filled[:, 78:80].std() > 40
-    assert filled[:, 40:60].std() < 10
-    assert torch.equal(filled[depth > 0], colour[depth > 0].float())

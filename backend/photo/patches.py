@@ -18,12 +18,14 @@ Planes = Float[Tensor, "channel height width"]
 Offsets = Int[Tensor, "patch 2"]  # down and across, from a patch to its source
 
 STRIDE = 4  # pixels between patches, which are twice as wide
-ROUNDS = {4: 5, 2: 2, 1: 1}  # of searching and blending, at each fraction of the working size
+ROUNDS = {2: 5, 1: 2}  # of searching and blending, at each fraction of the working size
 SEARCH_RADII = (32, 12, 4, 1)
 TEXTURE = 3.0  # the weight of local contrast beside colour. Without it, smooth patches win and the fill is a smear
-DEPTH_COST, DISTANCE_COST, TINT_COST = 0.02, 0.01, 0.3
-MOST_TINT = 0.06  # by which a patch's colours may be shifted, to meet its surroundings
+DEPTH_COST, DISTANCE_COST, TINT_COST = 0.1, 0.3, 0.3
+MOST_TINT = 0.12  # by which a patch's colours may be shifted, to meet its surroundings
 TRUST = 0.4  # in filled pixels, against those that they were matched to
+SMEAR_TRUST = 0.1  # in the nearest background's colour: the first guess, and the last resort
+LAST_RESORT = 1e-4  # its weight beside that of patches
 AT_ONCE = 1 << 19  # pixels
 
 
@@ -39,14 +41,19 @@ def filled(picture: Picture, layers: Layers) -> Picture:
     if not layers.hole.any():
         return picture
     working, random = working_shape(shape_of(picture)), torch.Generator().manual_seed(0)
-    described = with_texture(resized(picture, working, "bilinear"), layers.shrunk(working))
+    small = layers.shrunk(working)
+    described = with_texture(resized(picture, working, "bilinear"), small)
+    smear = described.flatten(1)[:, torch.from_numpy(small.nearest_sources()).to(picture.device)]
+    smear[-1] = SMEAR_TRUST
     field, searched = None, working
     for fraction, rounds in ROUNDS.items():
         shape = with_area(working, working[0] * working[1] / fraction**2)
-        level = Level(resized(described, shape, "bilinear"), layers.shrunk(shape))
+        level = Level(*(resized(planes, shape, "bilinear") for planes in (described, smear)), layers.shrunk(shape))
         field, searched = level.solved(field, searched, rounds, random), shape
     assert field
-    return blended(picture, layers.planes(picture.device), field, searched).clamp(0, 1)
+    return blended(
+        picture, resized(smear[:3], shape_of(picture), "bilinear"), layers.planes(picture.device), field, searched
+    ).clamp(0, 1)
 
 
 def with_texture(picture: Picture, layers: Layers) -> Planes:
@@ -58,16 +65,17 @@ def with_texture(picture: Picture, layers: Layers) -> Planes:
     return torch.cat([picture, TEXTURE * texture, torch.zeros_like(texture)])
 
 
-def likeness(disparity: Tensor, wanted: Tensor, tolerance: Tensor) -> Tensor:
-    """1 on the wanted surface, and falling towards 0 beyond the tolerance."""
-    return 1 / (1 + ((disparity - wanted) / tolerance).square().square())
+def belonging(disparity: Tensor, wanted: Tensor, tolerance: Tensor) -> Tensor:
+    """1 on the wanted surface, and 0 from the tolerance in front of it. What is behind it does less harm."""
+    miss = (disparity - wanted) / tolerance
+    return ramp(miss.maximum(-miss / 2), 1, 0.5)
 
 
 class Level:
     """The patches that touch the hole, at one size."""
 
-    def __init__(self, planes: Planes, layers: Layers) -> None:
-        self.planes, self.shape, device = planes, shape_of(planes), planes.device
+    def __init__(self, planes: Planes, smear: Planes, layers: Layers) -> None:
+        self.planes, self.smear, self.shape, device = planes, smear, shape_of(planes), planes.device
         self.layers = front, behind, tolerance, hole = layers.planes(device)
         self.sources = torch.cat([planes[:-1], front[None]]).flatten(1).T.contiguous()
         self.grid = tuple(-(-side // STRIDE) for side in self.shape)
@@ -79,9 +87,9 @@ class Level:
         taper = torch.hann_window(2 * STRIDE + 2, periodic=False, device=device)[1:-1]
         middle = self.own.gather(1, (hole.flatten()[self.own] * taper.outer(taper).flatten()).argmax(1, keepdim=True))
         self.surface = behind.flatten()[middle], tolerance.flatten()[middle]
-        self.visible = ramp(likeness(front.flatten()[self.own], *self.surface), 0.5, 0.9)
+        self.visible = belonging(front.flatten()[self.own], *self.surface)
         self.hidden = (
-            (1 - self.visible) * hole.flatten()[self.own] * likeness(behind.flatten()[self.own], *self.surface)
+            (1 - self.visible) * hole.flatten()[self.own] * belonging(behind.flatten()[self.own], *self.surface)
         )
 
     def pixels(self, corners: Offsets) -> Int[Tensor, "patch pixel"]:
@@ -91,12 +99,18 @@ class Level:
     def solved(self, coarse: Field | None, coarse_shape: Shape, rounds: int, random: torch.Generator) -> Field:
         if coarse:
             rows, columns = (self.places // 2).minimum(self.places.new_tensor(coarse.offsets.shape[:2]) - 1).T
-            offsets, guess = 2 * coarse.offsets[rows, columns], blended(self.planes, self.layers, coarse, coarse_shape)
+            offsets, guess = (
+                2 * coarse.offsets[rows, columns],
+                blended(self.planes, self.smear, self.layers, coarse, coarse_shape),
+            )
         else:
-            offsets, guess = torch.zeros_like(self.places), self.planes
+            offsets, guess = torch.zeros_like(self.places), self.smear
         for _ in range(rounds - 1):
             field = self.searched(offsets, guess, random)
-            offsets, guess = field.offsets[*self.places.T], blended(self.planes, self.layers, field, self.shape)
+            offsets, guess = (
+                field.offsets[*self.places.T],
+                blended(self.planes, self.smear, self.layers, field, self.shape),
+            )
         return self.searched(offsets, guess, random)
 
     def searched(self, offsets: Offsets, guess: Planes, random: torch.Generator) -> Field:
@@ -115,7 +129,7 @@ class Level:
             mean = (share * miss).sum(1)
             tint = mean.clamp(-MOST_TINT, MOST_TINT) * mean.new_tensor([1, 1, 1, 0])
             cost = (share * miss.square()).sum((1, 2)) - (tint * (2 * mean - (1 + TINT_COST) * tint)).sum(1)
-            astray = 1 - likeness(source[..., -1], *self.surface).mean(1)
+            astray = 1 - belonging(source[..., -1], *self.surface).mean(1)
             distance = tried.float().norm(dim=1) / max(self.shape)
             return tried, tint, (cost + DISTANCE_COST * distance**2) * (1 + 4 * astray) + DEPTH_COST * astray
 
@@ -132,21 +146,21 @@ class Level:
         return values.new_zeros(*self.grid, values.shape[1]).index_put_(tuple(self.places.T), values)
 
 
-def blended(planes: Planes, layers: list[Tensor], field: Field, searched: Shape) -> Planes:
+def blended(planes: Planes, smear: Planes, layers: list[Tensor], field: Field, searched: Shape) -> Planes:
     """Fills the hole at any size. Each pixel mixes the sources of its four patches, but none of another surface."""
     front, behind, tolerance, hole = layers
     result, last = planes.clone(), torch.tensor(hole.shape, device=hole.device) - 1
     scale = (last + 1) / last.new_tensor(searched)
     for pixels in hole.nonzero().split(AT_ONCE):
         place = (pixels + 0.5) / (scale * STRIDE) - 0.5
-        total, weights = 0, 0
+        total, weights = LAST_RESORT * smear[:, *pixels.T], LAST_RESORT
         for corner in ((0, 0), (0, 1), (1, 0), (1, 1)):
             patch = place.floor().long() + last.new_tensor(corner)
             # A steep window leaves most pixels to one patch, since a mean of several has less texture.
             window = (1 - (place - patch).abs()).prod(1) ** 3 + 1e-3
             rows, columns = patch.minimum(last.new_tensor(field.offsets.shape[:2]) - 1).clamp(min=0).T
             y, x = (pixels + (field.offsets[rows, columns] * scale).round().long()).minimum(last).clamp(min=0).T
-            weight = window * (likeness(front[y, x], behind[*pixels.T], tolerance[*pixels.T]) + 1e-12)
+            weight = window * belonging(front[y, x], behind[*pixels.T], tolerance[*pixels.T])
             total = total + weight * (planes[:, y, x] + field.additions[rows, columns, : len(planes)].T)
             weights = weights + weight
         result[:, *pixels.T] = total / weights

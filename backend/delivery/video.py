@@ -1,7 +1,9 @@
 """Encoding a video, with its sound and its tags. It is marked, so that it can be told from others."""
 
+import heapq
 import itertools
-from collections.abc import Iterable
+from collections.abc import Generator, Iterable
+from contextlib import closing
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -10,13 +12,14 @@ import av
 import av.error
 import numpy as np
 from av.container import OutputContainer
+from jaxtyping import Float
 
 from ..errors import UserError
 from ..files import digest, staged_file
 from ..footage.decoding import local_url, open_container
 from ..overlap import mapped
 from .boxes import ST3D_MODES, tag_layout
-from .formats import CONTAINERS, chosen_codec
+from .formats import CONTAINERS, check_frame_size, chosen_codec
 from .planes import BT709_TAGS, Picture, even_sized, yuv_frame
 from .soundtrack import Soundtrack, sound_packets
 
@@ -27,7 +30,7 @@ ENCODERS = {
     "hevc": ("libx265", {"preset": "ultrafast", "crf": "16", "x265-params": X265}),
     "prores": ("prores_aw", {"profile": "4"}),  # 4444
 }
-FINE_TICK = Fraction(1, 90000)  # seconds, for frames that are not on a regular beat
+FINE_TICK = Fraction(1, 120_000)  # seconds, for lengths and irregular frames: it divides a frame of every usual rate
 SMALLEST_HEVC = 16
 FEWEST_REORDERED = 3  # frames: with fewer, x265 leaves its decoding times uninitialised
 FRAME_PACKING = {1: 4, 2: 3}  # H.264's codes and Matroska's names, by st3d's modes
@@ -57,51 +60,53 @@ def is_our_video(path: Path) -> bool:
 
 
 def write_video(out: Path, pictures: Iterable[Picture], count: int, rate: Fraction, encoding: Encoding) -> None:
-    """Converts and encodes in the background, while the next pictures are made."""
     pictures = iter(pictures)
-    first, kind, sound = next(pictures), CONTAINERS[out.suffix.lower()], encoding.sound
+    first, kind, sound = even_sized(next(pictures)), CONTAINERS[out.suffix.lower()], encoding.sound
     codec = chosen_codec(out, encoding.codec, max(first.shape[:2]))
     times = sound.times - sound.times[0] if sound else np.arange(count + 1) / float(rate)
-    tick = 1 / rate if np.allclose(times * float(rate), np.rint(times * float(rate)), 0, 1e-3) else FINE_TICK
-    stamps = np.rint(times / float(tick)).astype(int).tolist()
-    durations = {start: stop - start for start, stop in itertools.pairwise(stamps)}
     room = INDEX_BYTES + INDEX_BYTES_A_PACKET * (count + round(SOUND_PACKETS_A_SECOND * times[-1]) * bool(sound))
-    options = {} if kind == "matroska" else {"moov_size": str(room)}
+    options = {} if kind == "matroska" else {"moov_size": str(room), "movie_timescale": str(FINE_TICK.denominator)}
     with staged_file(out) as draft:
         with av.open(local_url(draft), "w", kind, container_options=options) as container:
             container.metadata["comment"] = video_mark(out)
-            stream = add_video(container, codec, rate, even_sized(first), encoding.layout)
-            stream.codec_context.time_base = tick
-            if count < FEWEST_REORDERED:
-                stream.codec_context.max_b_frames = 0
-            audio = sound_packets(container, sound, "pcm_s24le" if codec == "prores" else "aac") if sound else iter(())
-
-            def mux(frame: av.VideoFrame | None) -> None:
-                for packet in stream.encode(frame):
-                    packet.duration = durations[packet.pts or 0]
+            stream = add_video(container, codec, rate, first, encoding.layout)
+            audio = sound_packets(container, sound, "pcm_s24le" if codec == "prores" else "aac") if sound else ()
+            # The encoder's thread must end before the container closes, whatever fails.
+            with closing(picture_packets(stream, itertools.chain([first], pictures), times, rate)) as video:
+                for packet in heapq.merge(video, audio, key=lambda p: float((p.dts or 0) * (p.time_base or 0))):
                     container.mux(packet)
-
-            def encode(item: tuple[int, Picture]) -> None:
-                frame = yuv_frame(item[1], str(stream.pix_fmt))
-                frame.pts, frame.time_base = item[0], tick
-                mux(frame)
-                for packet in audio:  # just past this frame, which keeps the two interleaved
-                    is_ahead = (packet.pts or 0) * (packet.time_base or 0) > item[0] * tick
-                    container.mux(packet)
-                    if is_ahead:
-                        break
-
-            for _ in mapped(encode, zip(durations, itertools.chain([first], pictures), strict=True)):
-                pass
-            mux(None)
-            for packet in audio:
-                container.mux(packet)
         if kind != "matroska" and encoding.layout in ST3D_MODES:
             tag_layout(draft, encoding.layout)
 
 
+def picture_packets(
+    stream: av.VideoStream, pictures: Iterable[Picture], times: Float[np.ndarray, " boundary"], rate: Fraction
+) -> Generator[av.Packet]:
+    """Converts and encodes in the background, while the next pictures are made."""
+    beats = times * float(rate)
+    tick = stream.codec_context.time_base = 1 / rate if np.abs(beats - np.rint(beats)).max() < 1e-3 else FINE_TICK
+    order = np.arange(len(times))  # each frame gets at least one tick
+    stamps = (np.maximum.accumulate(np.rint(times / float(tick)).astype(int) - order) + order).tolist()
+    durations = {start: stop - start for start, stop in itertools.pairwise(stamps)}
+    if len(durations) < FEWEST_REORDERED:
+        stream.codec_context.max_b_frames = 0
+
+    def encode(stamped: tuple[int, Picture] | None) -> list[av.Packet]:
+        if stamped is None:
+            return stream.encode(None)
+        frame = yuv_frame(stamped[1], str(stream.pix_fmt))
+        frame.pts, frame.time_base = stamped[0], tick
+        return stream.encode(frame)
+
+    for packets in mapped(encode, itertools.chain(zip(durations, pictures, strict=True), [None])):
+        for packet in packets:
+            packet.duration = durations[packet.pts or 0]
+            yield packet
+
+
 def add_video(container: OutputContainer, codec: str, rate: Fraction, sample: Picture, layout: str) -> av.VideoStream:
     (height, width, channels), mode = sample.shape, ST3D_MODES.get(layout)
+    check_frame_size(width, height)
     if codec == "hevc" and min(height, width) < SMALLEST_HEVC:
         raise UserError(f"HEVC cannot hold a frame as small as {width}x{height}. Choose a larger --resolution.")
     name, options = ENCODERS[codec]

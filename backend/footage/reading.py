@@ -92,7 +92,7 @@ class Video(Footage):
         with opened_video(self.path) as (container, stream):
             # In interlaced video a packet may be half a frame, and the rate never varies.
             known = frame_times(container, stream, self.start, 0 if self.interlaced else count)
-        known = known if len(known) else np.array([self.start])
+        known = self.start + (known - known[0] if len(known) else np.zeros(1))
         return np.append(known, known[-1] + np.arange(1, count - len(known) + 1) / float(self.rate))
 
     def damaged(self, number: int) -> UserError:
@@ -151,7 +151,8 @@ def open_video(path: Path) -> Video:
             raise undecodable(path)
         orientation, interlaced = decoding.orientation_of(first), decoding.is_interlaced(stream, first)
         size = orientation.size(round(first.width * float(stream.sample_aspect_ratio or 1)), first.height)
-        start, has_sound = first.time or 0.0, bool(container.streams.audio)
+        # AVI stores no times, and those that FFmpeg makes up are a frame late.
+        start, has_sound = (container.format.name != "avi" and first.time) or 0.0, bool(container.streams.audio)
     treatments = {"is HDR, and is tone-mapped": first.color_trc in HDR_TRANSFERS, "is deinterlaced": interlaced}
     notes = tuple(f"{path.name} {treatment}." for treatment, applies in treatments.items() if applies)
     facts = path.stem, *size, timing.rate, timing.count, fingerprint(path), notes

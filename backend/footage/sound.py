@@ -26,8 +26,8 @@ SLIP = 0.015  # seconds: time stamps that are out by less are only rounded, and 
 
 
 def keep_sound(footage: Footage, shot: Shot, tell: Listener) -> None:
-    """Does nothing if the shot has its sound already, or the footage has none."""
-    if not isinstance(footage, Video) or not footage.has_sound or shot.sound_file.exists():
+    """Does nothing if the shot has its sound already, or the footage has none. One frame is a photo, and silent."""
+    if not isinstance(footage, Video) or not footage.has_sound or len(shot.cameras) == 1 or shot.sound_file.exists():
         return
     first, last = shot.cameras.numbers[[0, -1]].tolist()
     times = footage.times(last + 2)[first:]

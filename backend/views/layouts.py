@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ..delivery.formats import LARGEST_H264, Quilt
+from ..delivery.formats import LARGEST_H264, Quilt, check_frame_size
 from ..delivery.planes import Picture
 from ..footage.colour import BT709, encoded, linear_table
 from ..shot.cameras import Cameras
@@ -67,10 +67,10 @@ class LookingGlass(Layout):
         filmed = min(cameras.width, cameras.height * aspect)
         width = width or int(min(filmed, LARGEST_H264 / quilt.columns, LARGEST_H264 / quilt.rows * aspect))
         height = height or int(width / aspect + 1e-6)
+        check_frame_size(width * quilt.columns, height * quilt.rows)
         # Even tiles make an even frame. A tile of another shape than its view is stretched back by the display.
-        return framed(cameras, width, max(round(width / aspect), 1)).resized(
-            *(max(n // 2, 1) * 2 for n in (width, height))
-        )
+        tile = (max(side - side % 2, 2) for side in (width, height))
+        return framed(cameras, width, max(round(width / aspect), 1)).resized(*tile)
 
     def eyes(self, camera: Camera, rig: Rig) -> list[Camera]:
         reach = min(PAIRS_IN_CONE * rig.separation / 2, rig.convergence * np.tan(VIEW_CONE / 2))

@@ -107,8 +107,9 @@ class Rigs:
         cameras = self.path.cameras
         pose, (fx, fy, cx, cy) = cameras.world_from_camera[row], cameras.intrinsics[row]
         x, y, z = pose[:3, :3].T @ (patches[:3] - pose[:3, 3:])
-        across, down = (fx * x + cx * z) / cameras.width, (fy * y + cy * z) / cameras.height
-        seen = (across > 0) & (across < z) & (down > 0) & (down < z)
+        seen = z > 0
+        for along, focal, centre, side in (x, fx, cx, cameras.width), (y, fy, cy, cameras.height):
+            seen &= np.abs(focal * along + (centre - side / 2) * z) < (side * z + focal * patches[3]) / 2
         areas = (patches[3, seen] / z[seen]) ** 2 * fx * fy / (cameras.width * cameras.height)
         return z[seen], np.minimum(areas, LARGEST_PATCH)
 

@@ -66,7 +66,8 @@ def is_within(cameras: Cameras, take: Take, filmed_from_steady: Poses, crop: Sha
     points = np.hstack([take.near * rays, take.far * rays]) @ filmed_from_steady[:, :3, :3].mT
     points += filmed_from_steady[:, None, :3, 3]
     ahead = points[..., 2:]
-    return (np.abs(points[..., :2] * focal + (centre - half + 0.5) * ahead) <= (half + 1e-6) * ahead).all((1, 2))
+    outside = np.abs(points[..., :2] * focal + (centre - half + 0.5) * ahead) - (half + 1e-6) * ahead
+    return outside.max((1, 2)) <= 0
 
 
 def largest(holds: Callable[[Shares], Bool[np.ndarray, " frame"]], count: int) -> Shares:

@@ -90,6 +90,7 @@ def played(ffmpeg, ffprobe, tmp_path):
         ("video.mkv", ("-c:a", "libvorbis"), {"channels": "quad", "rate": 32000}, 6),
         ("video.mov", ("-c:a", "pcm_s24le"), {"channels": "7.1"}, 8),
         ("video.mov", ("-c:a", "pcm_mulaw"), {"rate": 8000}, 1),
+        ("video.avi", ("-c:a", "pcm_s16le", "-bf", "0", "-enc_time_base:v", "0"), {}, 1),
         ("video.ts", ("-c:a", "ac3"), {"channels": "5.1(side)"}, 6),
     ],
 )
@@ -140,11 +141,28 @@ def test_there_is_no_sound_when_asked_or_at_another_rate_or_without_any(clip, ff
     assert not imported(video).sound_file.exists()
 
 
+def test_one_frame_of_a_video_is_a_silent_photo(clip):
+    assert not imported(clip("video.mp4"), frames=str(FLASH)).sound_file.exists()
+
+
 def test_sound_that_cannot_be_decoded_is_a_warning(clip):
     video, events = clip("video.mkv", "-c:a", "flac"), []
     video.write_bytes(video.read_bytes().replace(b"A_FLAC", b"A_NONE"))
     shot = imported(video, tell=events.append)
     assert "cannot be decoded" in events[-1].text and not list(shot.folder.glob("*sound*"))
+
+
+def test_parts_join_as_the_manual_says(clip, ffmpeg, ffprobe, tmp_path):
+    shot, parts, whole = imported(clip("video.mp4")), tmp_path / "parts.txt", tmp_path / "whole.mp4"
+    for frames in "0-22", "23-":
+        settings = RenderSettings("vr180", frames, resolution="64", silent=True)
+        render(shot, tmp_path / f"{frames}.mp4", "", settings, CPU, ignore)
+    parts.write_text("file 0-22.mp4\nfile 23-.mp4\n")
+    ffmpeg("-f", "concat", "-i", parts, "-i", shot.sound_file, "-c:v", "copy", "-strict", "unofficial", whole)
+    assert Fraction(ffprobe(whole)["streams"][0]["avg_frame_rate"]) == RATE
+    picture, sound = ffprobe(whole)["streams"]
+    assert picture["nb_frames"] == str(FRAMES) and len(picture["side_data_list"]) == 2
+    assert [float(stream["duration"]) for stream in (picture, sound)] == pytest.approx([FRAMES / RATE] * 2, abs=0.002)
 
 
 def test_a_damaged_sound_file_gets_one_line(clip, tmp_path):

@@ -61,9 +61,17 @@ class Job:
         else:
             self.results[event.kind] = event.text
 
+    def send(self, line: str) -> None:
+        """If the process has ended, `poll` tells why."""
+        if self.process.stdin:
+            with suppress(OSError):
+                self.process.stdin.write(f"{line}\n".encode())
+                self.process.stdin.flush()
+
     def _close_input(self) -> None:
         if self.process.stdin:
-            self.process.stdin.close()
+            with suppress(OSError):  # closing writes what `send` could not
+                self.process.stdin.close()
 
     def wait(self) -> None:
         try:

@@ -5,14 +5,29 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
 
-from ..backend.settings import DeviceSettings, LookSettings, Setting, SolveSettings, describe
+from ..backend.settings import DeviceSettings, LookSettings, RenderSettings, Setting, SolveSettings, describe
 from .versions import PATH_OPTIONS
 
 ADDON = str(__package__).rpartition(".")[0]
 SETTING_GROUPS = (SolveSettings, LookSettings, DeviceSettings)  # those that `prepare` takes
+# The scene's frame range and camera give the first three. The others are for folders of pictures.
+NOT_FOR_VIDEO = ("frames", "separation", "convergence", "orbit", "depth")
+VIDEO_SETTINGS = [setting for setting in describe(RenderSettings) if setting.name not in NOT_FOR_VIDEO]
 PATH_SUBTYPES: dict[Any, Any] = {"file": "FILE_PATH", "folder": "DIR_PATH"}
+CHOICE_LABELS = {
+    "artnv": "ArtNV", "cpu": "CPU", "cuda": "CUDA", "mps": "MPS", "h264": "H.264", "hevc": "HEVC", "prores": "ProRes",
+    "sbs": "Side by Side", "half-sbs": "Half Side by Side", "tb": "Top and Bottom", "vr180": "VR180",
+}  # fmt: skip
 
 
 def path_property(label: str, description: str, kind: str, default: str = "") -> Any:
@@ -26,12 +41,29 @@ def as_property(setting: Setting) -> Any:
         return path_property(setting.label, setting.help, setting.path, str(setting.default))
     details: dict[str, Any] = {"name": setting.label, "description": setting.help, "default": setting.default}
     if setting.choices:
-        return EnumProperty(items=[(choice, choice, "") for choice in setting.choices], options=set(), **details)
+        return EnumProperty(
+            items=[(each, CHOICE_LABELS.get(each, each.title()), "") for each in setting.choices],
+            options=set(),
+            **details,
+        )
     kind = type(setting.default)
     if setting.limits:
         details["min"], details["max"] = map(kind, setting.limits)
     make = {bool: BoolProperty, int: IntProperty, float: FloatProperty, str: StringProperty}[kind]
     return make(options=set(), **details)
+
+
+class VideoForm(bpy.types.PropertyGroup):
+    """`scene.stereopaint.video`: how Export Stereo Video is to write."""
+
+    __annotations__ = {
+        "camera_stereo": BoolProperty(
+            name="Use for Export",
+            description="Export with the camera's separation and convergence. Otherwise the Depth Budget sets them",
+            options=set(),
+        ),
+        **{setting.name: as_property(setting) for setting in VIDEO_SETTINGS},
+    }
 
 
 class Form(bpy.types.PropertyGroup):
@@ -46,8 +78,20 @@ class Form(bpy.types.PropertyGroup):
             "before it is saved, in your home folder",
             "folder",
         ),
+        "preview": PointerProperty(type=bpy.types.Image, name="Preview", description="The latest one-frame preview"),
+        "video": PointerProperty(type=VideoForm, name="Video", description="How Export Stereo Video is to write"),
         **{setting.name: as_property(setting) for group in SETTING_GROUPS for setting in describe(group)},
     }
+
+
+class Keyframe(bpy.types.PropertyGroup):
+    """A frame that the user paints over."""
+
+    image: PointerProperty(type=bpy.types.Image, name="Picture", description="What is painted on")
+    frame: IntProperty(name="Frame", description="The frame's number in the footage")
+    painted_on: StringProperty(name="Painted On", description="The look that the picture came from")
+    spread_into: StringProperty(name="Spread Into", description="The look that has its paint, once it is spread")
+    fingerprint: StringProperty(name="Fingerprint", description="Tells when another program has changed the file")
 
 
 class ShotRecord(bpy.types.PropertyGroup):
@@ -57,6 +101,7 @@ class ShotRecord(bpy.types.PropertyGroup):
     report: StringProperty(name="Report", description="How well the solve went")
     grade: StringProperty(name="Grade", description="The report's verdict: good, fair or poor")
     report_picture: PointerProperty(type=bpy.types.Image, name="Report Picture", description="The solve, drawn")
+    keyframes: CollectionProperty(type=Keyframe, name="Keyframes", description="The frames that you paint over")
 
 
 def preferences(context: Any) -> Any:
@@ -68,17 +113,27 @@ def absolute(path: str) -> Path:
     return Path(os.path.abspath(Path(bpy.path.abspath(path)).expanduser()))  # noqa: PTH100
 
 
+def image_file(image: Any) -> Path:
+    """A linked image's path is relative to its own .blend."""
+    return absolute(bpy.path.abspath(image.filepath, library=image.library))
+
+
 def read_settings(form: Any, group: type) -> Any:
+    """A setting that the form does not offer keeps its default."""
+
     def read(setting: Setting) -> Any:
-        value = getattr(form, setting.name)
+        value: Any = getattr(form, setting.name, setting.default)
         if isinstance(value, float):
             return float(f"{value:.7g}")  # Blender keeps single precision, in which 0.1 is not 0.1
         # A path setting may hold a word, such as builtin.
-        return str(absolute(value)) if setting.path and ("/" in value or "\\" in value) else value
+        return str(absolute(str(value))) if setting.path and {"/", "\\"} & set(str(value)) else value
 
     return group(**{setting.name: read(setting) for setting in describe(group)})
 
 
 def copy_form(source: Any, target: Any) -> None:
-    for name in Form.__annotations__:
-        setattr(target, name, getattr(source, name))
+    for name in type(source).__annotations__:
+        if isinstance(value := getattr(source, name), bpy.types.PropertyGroup):
+            copy_form(value, getattr(target, name))
+        else:
+            setattr(target, name, value)

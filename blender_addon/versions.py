@@ -16,12 +16,15 @@ def as_output_path(folder: Path) -> str:
     return text.replace("{", "{{").replace("}", "}}") if bpy.app.version >= (4, 5) else text
 
 
-def animation_curves(owner: Any) -> list[Any]:
+def animation_curves(owner: Any) -> Any:
     """From 4.4, one action can animate several owners, each in its own slot."""
     animation = owner.animation_data
+    if not (animation and animation.action):
+        return []
     if bpy.app.version < (4, 4):
-        return list(animation.action.fcurves)
-    return list(animation.action.layers[0].strips[0].channelbag(animation.action_slot).fcurves)
+        return animation.action.fcurves
+    bags = (bag for layer in animation.action.layers for strip in layer.strips for bag in strip.channelbags)
+    return next((bag.fcurves for bag in bags if bag.slot_handle == animation.action_slot_handle), [])
 
 
 def node_material(name: str) -> Any:

@@ -1,4 +1,4 @@
-"""The add-on's jobs: setting the backend up, and painting. One runs at a time."""
+"""The add-on's jobs: starting the backend, and what the panel shows of it. One runs at a time."""
 
 import sys
 import tempfile
@@ -13,7 +13,7 @@ from ..backend.settings import as_options
 from .installer.environments import Environment
 from .installer.processes import backend_command
 from .job import Job
-from .properties import ADDON, SETTING_GROUPS, absolute, preferences, read_settings
+from .properties import ADDON, absolute, preferences, read_settings
 
 GO_ONLINE = "Turn on Allow Online Access, in Preferences > System."
 
@@ -24,10 +24,15 @@ class Status:
 
     job: Job | None = None
     failure: str = ""
+    video: Path | None = None  # the last that was exported
 
     @property
     def busy(self) -> bool:
         return self.job is not None and self.job.running
+
+    @property
+    def has_news(self) -> bool:
+        return bool(self.busy or self.failure or (self.job and self.job.warnings))
 
 
 status = Status()
@@ -45,38 +50,42 @@ def backend_python(context: Any) -> Path | None:
     return environment.python if environment.has() else None
 
 
+def required_python(context: Any) -> Path:
+    if python := backend_python(context):
+        return python
+    raise UserError("The backend is not set up. Press Set Up Backend first.")
+
+
+def job_folder() -> Path:
+    """Blender deletes it when it quits."""
+    return Path(tempfile.mkdtemp(prefix="stereopaint-", dir=bpy.app.tempdir))
+
+
 def launch(command: list[str]) -> Job:
     offline = {} if bpy.app.online_access else {"HF_HUB_OFFLINE": "1"}
     try:
-        return Job(command, Path(tempfile.mkdtemp(prefix="stereopaint-", dir=bpy.app.tempdir)), offline)
+        return Job(command, job_folder(), offline)
     except OSError as error:
         raise UserError(f"{command[0]} cannot be run ({error.strerror}). Check Python in the preferences.") from error
+
+
+def launch_backend(context: Any, *words: str | Path) -> Job:
+    return launch(backend_command(required_python(context), *map(str, words), "--json"))
+
+
+def start(context: Any, *words: str | Path) -> Job:
+    """A command that takes no input."""
+    return launch_backend(context, *words, "--stop-with-stdin")
+
+
+def options(scene: Any, *groups: type) -> list[str]:
+    return [word for group in groups for word in as_options(read_settings(scene.stereopaint, group))]
 
 
 def start_set_up() -> Job:
     if not bpy.app.online_access:
         raise UserError(f"Setting up downloads packages. {GO_ONLINE}")
     return launch([sys.executable, "-s", "-m", "blender_addon.installer", str(own_environment().home)])
-
-
-def shots_folder(form: Any) -> Path:
-    """Never a temporary folder, nor the extension's, which Blender deletes: the .blend goes on reading these files."""
-    if form.shots_folder:
-        return absolute(form.shots_folder)
-    return (Path(bpy.data.filepath).parent if bpy.data.filepath else Path.home()) / "Stereopaint Shots"
-
-
-def start_painting(context: Any) -> Job:
-    form, python = context.scene.stereopaint, backend_python(context)
-    if python is None:
-        raise UserError("The backend is not set up. Press Set Up Backend first.")
-    if not form.footage or not form.painting:
-        raise UserError(
-            f"No {'painting' if form.footage else 'footage'} is chosen. Choose it in the Stereopaint panel."
-        )
-    inputs = [str(absolute(form.footage)), str(absolute(form.painting)), f"--shots-in={shots_folder(form)}"]
-    options = [word for group in SETTING_GROUPS for word in as_options(read_settings(form, group))]
-    return launch(backend_command(python, "prepare", *inputs, *options, "--json", "--stop-with-stdin"))
 
 
 def explained(job: Job) -> str:

@@ -1,6 +1,12 @@
 """What the user can do."""
 
-from .jobs import Cancel, Paint, SetUp
+from .jobs import Cancel, SetUp
+from .keyframes import PaintElsewhere, PaintOver, RemoveKeyframe, Spread
+from .looks import AddLook, Paint, Preview, ShowLook
+from .output import ComfortableStereo, ExportVideo
 from .shots import ImportShot
 
-CLASSES = (SetUp, Paint, Cancel, ImportShot)
+CLASSES = (
+    SetUp, Cancel, ImportShot, Paint, AddLook, Preview, ShowLook, PaintOver, PaintElsewhere, Spread, RemoveKeyframe,
+    ComfortableStereo, ExportVideo,
+)  # fmt: skip

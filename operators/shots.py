@@ -2,15 +2,14 @@
 
 from typing import Any
 
-import bpy
-from bpy.props import StringProperty
+from bpy.props import BoolProperty, StringProperty
 
-from ..backend.errors import UserError
 from ..blender_addon.properties import absolute
 from ..blender_addon.scene.stage import import_shot
+from .running import QuickOperator
 
 
-class ImportShot(bpy.types.Operator):
+class ImportShot(QuickOperator):
     bl_idname = "stereopaint.import_shot"
     bl_label = "Import Shot"
     bl_description = "Open a shot folder, made here or on the command line, as a new scene"
@@ -20,15 +19,14 @@ class ImportShot(bpy.types.Operator):
     look: StringProperty(
         name="Look", description="The look to show. Empty for the newest, source for no paint", options={"SKIP_SAVE"}
     )
+    into_scene: BoolProperty(
+        name="Into This Scene", description="Add it to the current scene, whose settings stay as they are",
+        options={"SKIP_SAVE"},
+    )  # fmt: skip
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
-    def execute(self, context: Any) -> set[Any]:
-        try:
-            import_shot(context, absolute(self.directory), self.look)
-        except UserError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
-        return {"FINISHED"}
+    def act(self, context: Any) -> None:
+        import_shot(context, absolute(self.directory), self.look, self.into_scene)

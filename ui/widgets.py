@@ -10,6 +10,7 @@ from ..blender_addon.job import Job
 from ..blender_addon.work import status
 
 LETTER_WIDTH, MARGINS = 5.9, 62  # in pixels, at an interface scale of 1
+LABEL_SHARE = 0.36  # of a row
 
 
 def paragraph(layout: Any, context: Any, text: str, icon: str = "NONE", alert: bool = False) -> None:
@@ -28,6 +29,34 @@ def path_field(layout: Any, owner: Any, name: str, label: str, icon: str) -> Non
     column.prop(owner, name, text="")
 
 
+def section(layout: Any, name: str, label: str, icon: str = "NONE", alert: bool = False) -> Any:
+    """A part of a panel that starts folded. Returns its layout, or None while it is folded."""
+    header, body = layout.panel(f"STEREOPAINT_{name}", default_closed=True)
+    header.alert = alert
+    header.label(text=label, icon=icon)
+    return body
+
+
+def labelled(layout: Any, owner: Any, *names: str) -> None:
+    """A column of properties. Those that cannot hold their own label get it on their left."""
+    column = layout.column()
+    for name in names:
+        details = owner.bl_rna.properties[name]
+        if details.type in ("ENUM", "STRING"):
+            split = column.split(factor=LABEL_SHARE)
+            split.label(text=details.name)
+            split.prop(owner, name, text="")
+        else:
+            column.prop(owner, name)
+
+
+def main_row(layout: Any) -> Any:
+    """For the buttons that take the work a step on."""
+    row = layout.row(align=True)
+    row.scale_y = 1.3
+    return row
+
+
 def open_button(layout: Any, path: Path, text: str, icon: str) -> None:
     layout.operator("wm.path_open", text=text, icon=icon).filepath = str(path)
 
@@ -36,8 +65,8 @@ def draw_set_up(layout: Any, context: Any, text: str = "Set Up Backend") -> None
     if not bpy.app.online_access:
         paragraph(layout, context, "Setting up needs Blender's online access.", "INTERNET_OFFLINE")
         layout.operator("screen.userpref_show", text="Open Preferences", icon="PREFERENCES").section = "SYSTEM"
-    row = layout.row()
-    row.enabled, row.scale_y = bpy.app.online_access, 1.5
+    row = main_row(layout)
+    row.enabled = bpy.app.online_access
     row.operator("stereopaint.set_up", text=text, icon="IMPORT")
 
 

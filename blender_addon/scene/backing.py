@@ -47,17 +47,18 @@ def farther(a: Value, b: Value) -> Value:
     return (a.xyz()[2] > b.xyz()[2]).choose(a, b)
 
 
-def backing(frame: Frame) -> Value:
+def backing(frame: Frame, levels: int | None = None) -> Value:
+    """The finest sheets, or all. Only the very coarsest is uncut."""
     graph, width, height = frame.graph, frame.images.width, frame.images.height
-    levels = max(int(log2(max(width, height) / FEWEST_CELLS)), 1)
+    coarsest = max(int(log2(max(width, height) / FEWEST_CELLS)), 1)
     opening, closing = graph.zone("Repeat")
     for kind, name in ("GEOMETRY", "Cells"), ("INT", "Columns"), ("INT", "Rows"), ("INT", "Size"):
         closing.repeat_items.new(kind, name)
     pixels = graph.add("GeometryNodePoints", width * height, frame.pixels())
-    graph.feed(opening, Iterations=levels, Cells=pixels, Columns=width, Rows=height, Size=2)
+    graph.feed(opening, Iterations=levels or coarsest, Cells=pixels, Columns=width, Rows=height, Size=2)
     finer = Value(opening.outputs["Cells"])
     cells, size = Cells(finer, finer.output("Columns"), finer.output("Rows")).halved(), finer.output("Size")
-    sheets = graph.joined(finer.output("Geometry"), sheet(frame, cells, size, is_cut=size < 2**levels))
+    sheets = graph.joined(finer.output("Geometry"), sheet(frame, cells, size, is_cut=size < 2**coarsest))
     graph.feed(closing, Geometry=sheets, Cells=cells.points, Columns=cells.columns, Rows=cells.rows, Size=size * 2)
     return Value(closing.outputs["Geometry"])
 

@@ -1,5 +1,6 @@
-"""A shot's cameras as one animated Blender camera. The change of axes and of lens units is made here alone."""
+"""A shot's cameras as one animated Blender camera."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import bpy
@@ -9,8 +10,10 @@ from numpy.typing import NDArray
 
 from ...backend.shot.cameras import Cameras
 from ...backend.shot.folder import Shot
-from ...backend.stereo import comfortable_rig
+from ...backend.shot.manifest import Take
+from ...backend.stereo import Rig, comfortable_rig
 from ..versions import animation_curves
+from .placed import first_frame
 
 CAMERA_FROM_BLENDER = np.diag([1.0, -1.0, -1.0])  # a shot's camera has y down and z forward; Blender's, y up and z back
 LONGER_SIDE = 36  # of the sensor, in mm, as in the solve report
@@ -23,34 +26,62 @@ def pixel_aspect(cameras: Cameras) -> float:
     return float(np.median(cameras.intrinsics[:, 0] / cameras.intrinsics[:, 1]))
 
 
-def make_camera(shot: Shot, first_frame: int) -> bpy.types.Object:
-    cameras, takes = shot.cameras, shot.manifest.takes
+def make_camera(shot: Shot, role: str, cameras: Cameras, takes: Sequence[Take]) -> bpy.types.Object:
+    """The takes divide these cameras, which are the shot's own or a path through it."""
     width, height = cameras.width, cameras.height
     # Blender measures clipping and stereo in the scene's units, whatever the parent's scale.
     scale = float(np.cbrt(np.linalg.det(shot.manifest.upright_from_world)))
-    lens: Any = bpy.data.cameras.new(f"{shot.manifest.name} camera")
+    lens: Any = bpy.data.cameras.new(f"{shot.manifest.name} {role}")
     # Off-axis stereo converges at the wrong depth with any other fit.
     lens.sensor_fit, lens.sensor_width = "HORIZONTAL", LONGER_SIDE * width / max(width, height)
     lens.clip_start, lens.clip_end = NEAR_CLIP * scale * min(take.near for take in takes), FAR_CLIP * scale
     lens.display_size, lens.passepartout_alpha = lens.clip_start * 10, 1
-    lens.stereo.convergence_mode, lens.stereo.pivot = "OFFAXIS", "CENTER"
     camera = bpy.data.objects.new(lens.name, lens)
     camera.rotation_mode = "QUATERNION"
 
     focal, _, centre_x, centre_y = cameras.intrinsics.T
-    rigs = [comfortable_rig(take, float(np.median(focal[take.positions])) / width) for take in takes]
-    rigs = [rig for rig, take in zip(rigs, takes, strict=True) for _ in take.positions]
     pose = {"location": cameras.world_from_camera[:, :3, 3], "rotation_quaternion": quaternions(cameras)}
     optics = {
         "lens": focal / width * lens.sensor_width,
         "shift_x": ((width - 1) / 2 - centre_x) / width,
         "shift_y": (centre_y - (height - 1) / 2) * pixel_aspect(cameras) / width,
-        "stereo.interocular_distance": np.array([rig.separation * scale for rig in rigs]),
-        "stereo.convergence_distance": np.array([rig.convergence * scale for rig in rigs]),
     }
+    frames = first_frame(shot) + np.arange(len(cameras))
+    cuts = [take.stop for take in takes]
     for owner, channels in (camera, pose), (lens, optics):
-        animate(owner, channels, first_frame, cuts=[take.stop for take in takes])
+        for path, values in channels.items():
+            animate(owner, path, frames, values, cuts)
+    rigs = [comfortable_rig(take, float(each) / width) for take in takes for each in focal[take.positions]]
+    set_stereo(lens, [Rig(rig.separation * scale, rig.convergence * scale) for rig in rigs], frames, cuts)
     return camera
+
+
+def sensor_size(lens: Any) -> float:
+    return lens.sensor_height if lens.sensor_fit == "VERTICAL" else lens.sensor_width
+
+
+def convergence_factor(lens: Any) -> float:
+    """Where off-axis eyes meet, over the camera's Convergence. Blender's shift always goes by the sensor's width."""
+    return lens.sensor_width / sensor_size(lens)
+
+
+def set_stereo(lens: Any, rigs: list[Rig], frames: NDArray[np.int64], cuts: list[int]) -> None:
+    """A value that does not change gets no keys, so that the user can simply type another."""
+    lens.stereo.convergence_mode, lens.stereo.pivot = "OFFAXIS", "CENTER"
+    for name, values in {
+        "interocular_distance": np.array([rig.separation for rig in rigs]),
+        "convergence_distance": np.array([rig.convergence for rig in rigs]) / convergence_factor(lens),
+    }.items():
+        curves = animation_curves(lens)
+        if old := next((curve for curve in curves if curve.data_path == f"stereo.{name}"), None):
+            curves.remove(old)
+        setattr(lens.stereo, name, values[0])
+        if not is_steady(values):
+            animate(lens, f"stereo.{name}", frames, values, cuts)
+
+
+def is_steady(values: NDArray[np.float64]) -> bool:
+    return np.allclose(values, values[0], rtol=1e-5, atol=0)
 
 
 def quaternions(cameras: Cameras) -> NDArray[np.float64]:
@@ -62,18 +93,16 @@ def quaternions(cameras: Cameras) -> NDArray[np.float64]:
     return values
 
 
-def animate(owner: Any, channels: dict[str, NDArray[np.float64]], first_frame: int, cuts: list[int]) -> None:
+def animate(owner: Any, path: str, frames: NDArray[np.int64], values: NDArray[np.float64], cuts: list[int]) -> None:
     """Keys every frame. The key before a cut holds, so that motion blur does not sweep into the next take."""
-    for path in channels:
-        owner.keyframe_insert(path, frame=first_frame)
+    owner.keyframe_insert(path, frame=int(frames[0]))
     for curve in animation_curves(owner):
-        values = channels[curve.data_path]
-        values = values.reshape(len(values), -1)[:, curve.array_index]
-        keys = curve.keyframe_points
-        keys.add(len(values) - 1)
-        keys.foreach_set("co", np.stack([first_frame + np.arange(len(values)), values], 1).ravel())
-        for key in keys:
-            key.interpolation = "LINEAR"
-        for cut in cuts:
-            keys[cut - 1].interpolation = "CONSTANT"
-        curve.update()
+        if curve.data_path == path:
+            keys = curve.keyframe_points
+            keys.add(len(frames) - 1)
+            keys.foreach_set("co", np.stack([frames, values.reshape(len(frames), -1)[:, curve.array_index]], 1).ravel())
+            for key in keys:
+                key.interpolation = "LINEAR"
+            for cut in cuts:
+                keys[cut - 1].interpolation = "CONSTANT"
+            curve.update()

@@ -9,8 +9,10 @@ import bpy
 from ...backend.shot.folder import Shot
 from ..versions import node_material
 from .backing import backing
-from .frames import COLOUR, Frame, Sequences, camera_table
-from .graph import Value, new_graph
+from .frames import COLOUR, Frame, camera_table, has_hidden_layer, load_hidden_layer, load_sequences
+from .graph import Graph, Value, new_graph
+from .photo import Front
+from .placed import first_frame
 
 DEFAULT_WINDOW = 2
 RADIUS = 0.95  # in pixels: the largest ball that stays clear of the rays through the neighbouring pixels
@@ -18,9 +20,15 @@ SAME_SURFACE = 1.03  # depths within this ratio are one surface
 MOVING_MARGIN = 2  # in pixels: a moving thing blurs into what is behind it
 
 
-def make_cloud(shot: Shot, images: Sequences, first_frame: int) -> bpy.types.Object:
+def make_cloud(shot: Shot, look: str) -> bpy.types.Object:
     name = f"{shot.manifest.name} cloud"
-    graph = new_graph(name)
+    cloud: Any = bpy.data.objects.new(name, camera_table(shot))
+    cloud.modifiers.new("Stereopaint", "NODES").node_group = cloud_nodes(shot, look, unlit_material(name))
+    return cloud
+
+
+def cloud_nodes(shot: Shot, look: str, material: bpy.types.Material) -> bpy.types.NodeTree:
+    graph, images = new_graph(f"{shot.manifest.name} cloud"), load_sequences(shot, look)
     table = graph.parameter("Cameras", "NodeSocketGeometry")
     window = graph.parameter(
         "Window", "NodeSocketInt", default_value=DEFAULT_WINDOW, min_value=0, max_value=100,
@@ -30,17 +38,26 @@ def make_cloud(shot: Shot, images: Sequences, first_frame: int) -> bpy.types.Obj
         "Fill Holes", "NodeSocketBool", default_value=True,
         description="Continue the background behind the points, wherever no frame of the window saw it",
     )  # fmt: skip
-    elapsed = graph.add("GeometryNodeInputSceneTime").output("Frame").math("ROUND") - first_frame
-    now = Frame(graph, images, table, elapsed.math("MAXIMUM", 0).math("MINIMUM", len(shot.cameras) - 1))
-    geometry = graph.joined(
-        as_painted_balls(now, all_points(now)),
-        from_neighbours(now, window),
-        graph.add("GeometryNodeSwitch", fill, input_type="GEOMETRY", **{"True": backing(now)}),
-    )
-    graph.finish(graph.add("GeometryNodeSetMaterial", geometry, Material=unlit_material(name)))
-    cloud: Any = bpy.data.objects.new(name, camera_table(shot))
-    cloud.modifiers.new("Stereopaint", "NODES").node_group = graph.tree
-    return cloud
+    now = Frame(graph, images, table, current_position(graph, shot))
+    if has_hidden_layer(shot, look):
+        behind = replace(now, images=load_hidden_layer(shot, look, images))
+        now = Front(graph, images, table, now.position)
+        unseen, sheets = hidden_points(now, behind), graph.joined(backing(now, levels=1), backing(behind))
+        bpy.data.images.remove(images.moving)  # only neighbouring frames need it
+    else:
+        unseen, sheets = from_neighbours(now, window), backing(now)
+    sheets = graph.add("GeometryNodeSwitch", fill, input_type="GEOMETRY", **{"True": sheets})
+    geometry = graph.joined(as_painted_balls(now, all_points(now)), unseen, sheets)
+    graph.finish(graph.add("GeometryNodeSetMaterial", geometry, Material=material))
+    return graph.tree
+
+
+def current_position(graph: Graph, shot: Shot) -> Value:
+    """A photo's cloud does not read the time, so Blender works it out only once."""
+    if len(shot.cameras) == 1:
+        return graph.add("FunctionNodeInputInt")
+    elapsed = graph.add("GeometryNodeInputSceneTime").output("Frame").math("ROUND") - first_frame(shot)
+    return elapsed.math("MAXIMUM", 0).math("MINIMUM", len(shot.cameras) - 1)
 
 
 def all_points(frame: Frame) -> Value:
@@ -58,6 +75,13 @@ def radius(frame: Frame) -> Value:
 def as_painted_balls(frame: Frame, points: Value) -> Value:
     coloured = frame.coloured(points, frame.project(frame.graph.position()))
     return frame.graph.add("GeometryNodeSetPointRadius", coloured, Radius=radius(frame))
+
+
+def hidden_points(front: Frame, behind: Frame) -> Value:
+    """The points of a photo's hidden layer that are not the photo's own."""
+    pixel = front.project(front.graph.position())
+    same = pixel.xyz()[2] < front.depth(pixel) * SAME_SURFACE
+    return as_painted_balls(behind, front.graph.add("GeometryNodeDeleteGeometry", all_points(behind), same))
 
 
 def from_neighbours(now: Frame, window: Value) -> Value:

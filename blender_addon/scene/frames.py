@@ -3,8 +3,9 @@
 A *pixel* here is the vector (column, row, depth), with rows counted from the top and centres at whole numbers.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import bpy
@@ -15,6 +16,7 @@ from ...backend.shot.folder import Shot
 from .graph import Graph, Value
 
 COLOUR = "colour"  # the attribute that the material shows
+WORLD_FROM_PIXEL = "world_from_pixel"  # the attribute that marks a mesh as a cloud's
 
 
 @dataclass(frozen=True)
@@ -27,27 +29,47 @@ class Sequences:
 
 
 def check_images(shot: Shot, look: str) -> None:
-    """Blender would show a missing image as an empty frame, and say nothing."""
     for position in range(len(shot.cameras)):
-        for path in shot.colour_file(position, look), shot.depth_file(position), shot.moving_file(position):
-            if not path.is_file():
-                raise UserError(f"{path} is missing. Restore it, or make the shot again.")
+        check_files(shot.colour_file(position, look), shot.depth_file(position), shot.moving_file(position))
+
+
+def check_files(*paths: Path) -> None:
+    """Blender would show a missing image as an empty frame, and say nothing."""
+    for path in paths:
+        if not path.is_file():
+            raise UserError(f"{path} is missing. Restore it, or make the shot again.")
+
+
+def has_hidden_layer(shot: Shot, look: str) -> bool:
+    return shot.behind_depth_file().is_file() and shot.behind_colour_file(look).is_file()
+
+
+def load_image(path: Path, name: str, source: str, is_data: bool = False) -> bpy.types.Image:
+    image: Any = bpy.data.images.load(str(path))
+    image.name, image.source = name, source
+    if is_data:
+        image.colorspace_settings.is_data = True
+    return image
 
 
 def load_sequences(shot: Shot, look: str) -> Sequences:
-    images = []
-    for role, path in (
-        ("colour", shot.colour_file(0, look)),
-        ("depth", shot.depth_file(0)),
-        ("moving", shot.moving_file(0)),
-    ):
-        image: Any = bpy.data.images.load(str(path))
-        image.name, image.source = f"{shot.manifest.name} {role}", "SEQUENCE"
-        if role != "colour":
-            image.colorspace_settings.is_data = True
-        images.append(image)
-    colour, depth, moving = images
-    return Sequences(colour, depth, moving, shot.cameras.width, shot.cameras.height)
+    name = shot.manifest.name
+    return Sequences(
+        load_image(shot.colour_file(0, look), f"{name} colour", "SEQUENCE"),
+        load_image(shot.depth_file(0), f"{name} depth", "SEQUENCE", is_data=True),
+        load_image(shot.moving_file(0), f"{name} moving", "SEQUENCE", is_data=True),
+        shot.cameras.width,
+        shot.cameras.height,
+    )
+
+
+def load_hidden_layer(shot: Shot, look: str, front: Sequences) -> Sequences:
+    name = shot.manifest.name
+    return replace(
+        front,
+        colour=load_image(shot.behind_colour_file(look), f"{name} hidden colour", "FILE"),
+        depth=load_image(shot.behind_depth_file(), f"{name} hidden depth", "FILE", is_data=True),
+    )
 
 
 def camera_table(shot: Shot) -> bpy.types.Mesh:
@@ -60,7 +82,7 @@ def camera_table(shot: Shot) -> bpy.types.Mesh:
     mesh: Any = bpy.data.meshes.new(f"{shot.manifest.name} cameras")
     mesh.from_pydata(cameras.world_from_camera[:, :3, 3].tolist(), [], [])
     for name, kind, values in (
-        ("world_from_pixel", "FLOAT4X4", world_from_pixel.swapaxes(1, 2)),  # Blender stores columns
+        (WORLD_FROM_PIXEL, "FLOAT4X4", world_from_pixel.swapaxes(1, 2)),  # Blender stores columns
         ("pixel_from_world", "FLOAT4X4", np.linalg.inv(world_from_pixel).swapaxes(1, 2)),
         ("focal", "FLOAT", cameras.intrinsics[:, :2].max(1)),
         ("take", "FLOAT", takes),
@@ -93,7 +115,7 @@ class Frame:
     def unproject(self, pixel: Value) -> Value:
         x, y, depth = pixel.xyz()
         scaled = self.graph.vector(x * depth, y * depth, depth)
-        return self.graph.add("FunctionNodeTransformPoint", scaled, self.stored("world_from_pixel", "FLOAT4X4"))
+        return self.graph.add("FunctionNodeTransformPoint", scaled, self.stored(WORLD_FROM_PIXEL, "FLOAT4X4"))
 
     def project(self, point: Value) -> Value:
         scaled = self.graph.add("FunctionNodeTransformPoint", point, self.stored("pixel_from_world", "FLOAT4X4"))

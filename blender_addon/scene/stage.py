@@ -1,5 +1,6 @@
-"""A scene for a shot. It is always a new one, because exact colour needs settings that would change the user's work."""
+"""A scene for a shot. It is a new one, because exact colour needs settings that would change the user's work."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -7,69 +8,87 @@ import bpy
 from mathutils import Matrix
 
 from ...backend.shot.folder import Shot, open_shot
-from ..properties import absolute, copy_form
+from ...backend.stereo import photo_orbit
+from ..properties import copy_form
 from ..versions import as_output_path
 from .camera import make_camera, pixel_aspect
 from .cloud import make_cloud
-from .frames import check_images, load_sequences
+from .frames import check_images
+from .looks import show_look
+from .placed import Placed, as_placed, first_frame, placed_shots
 
-LAST_FRAME = 1_048_574  # Blender's
 
-
-def import_shot(context: Any, folder: Path, look: str = "") -> None:
+def import_shot(context: Any, folder: Path, look: str = "", into_scene: bool = False) -> None:
     shot = open_shot(folder)
-    scene: Any = make_scene(shot, shot.choose_look(look))
-    copy_form(context.scene.stereopaint, scene.stereopaint)
-    enter(context, scene)
-
-
-def show_painted(context: Any, folder: Path, look: str) -> None:
-    """A new look of the shot that is on show replaces the old one there, so the user's cameras and objects stay."""
-    shot, record = open_shot(folder), shot_record(context.scene)
-    if record and look_folder(record).parent.resolve() == shot.look_folder(look).parent.resolve():
-        check_images(shot, look)
-        record.colour.filepath = str(shot.colour_file(0, look))
-        record.colour.reload()
+    look = shot.choose_look(look)
+    check_images(shot, look)
+    if into_scene:
+        add_shot(context.scene, shot, look)
     else:
-        import_shot(context, folder, look)
-        # The default folder changes when the .blend is first saved, and the next painting would solve all over again.
-        context.window.scene.stereopaint.shots_folder = str(folder.parent)
+        scene: Any = make_scene(shot, look)
+        copy_form(context.scene.stereopaint, scene.stereopaint)
+        context.window.scene = scene
+        for item in scene.objects:  # or their `matrix_world` would stay the identity until they next move
+            item.update_tag(refresh={"OBJECT"})
+    show_in_colour(context, through_camera=not into_scene)
+
+
+def show_painted(context: Any, folder: Path, look: str) -> Placed:
+    """A new look of a shot that is on show replaces the old one there, so the user's cameras and objects stay."""
+    for placed in placed_shots(context.scene):
+        if placed.folder.resolve() == folder.resolve():
+            show_look(placed, look)
+            return placed
+    import_shot(context, folder, look)
+    # The default folder changes when the .blend is first saved, and the next painting would solve all over again.
+    context.window.scene.stereopaint.shots_folder = str(folder.parent)
+    return placed_shots(context.window.scene)[0]
+
+
+def renders_folder(shot: Shot) -> Path:
+    return shot.folder.with_name(f"{shot.folder.stem} renders")
 
 
 def make_scene(shot: Shot, look: str) -> bpy.types.Scene:
-    check_images(shot, look)
-    report = shot.report
     scene: Any = bpy.data.scenes.new(shot.manifest.name)
-    match_clip(scene, shot)
     render_exactly(scene)
     render_side_by_side(scene)
     # A new scene would render into the .blend's own folder, over any numbered frames that are there.
-    scene.render.filepath = as_output_path(shot.folder.with_name(f"{shot.folder.stem} renders"))
-
-    images = load_sequences(shot, look)
-    parent: Any = bpy.data.objects.new(shot.manifest.name, None)
-    parent.empty_display_size = 0.1 * shot.manifest.takes[0].near
-    parent.matrix_basis = Matrix(shot.manifest.upright_from_world)
-    scene.collection.objects.link(parent)
-    scene.camera = make_camera(shot, scene.frame_start)
-    for child in scene.camera, make_cloud(shot, images, scene.frame_start):
-        child.parent = parent
-        scene.collection.objects.link(child)
-
-    record = parent.stereopaint
-    record.colour = images.colour
-    if report:
-        record.report, record.grade = "\n".join(report.lines()), report.grade
-    if shot.report_picture.is_file():
-        record.report_picture = bpy.data.images.load(str(shot.report_picture))
+    scene.render.filepath = as_output_path(renders_folder(shot))
+    scene.camera, count = add_shot(scene, shot, look)
+    match_clip(scene, shot, count)
     return scene
 
 
-def match_clip(scene: Any, shot: Shot) -> None:
-    """The timeline counts as the footage does, so the report's frame numbers can be found on it."""
-    cameras, rate, render = shot.cameras, shot.manifest.rate, scene.render
-    first = int(cameras.numbers[0]) if cameras.numbers[0] + len(cameras) <= LAST_FRAME else 0
-    scene.frame_start, scene.frame_end, scene.frame_current = first, first + len(cameras) - 1, first
+def add_shot(scene: Any, shot: Shot, look: str) -> tuple[bpy.types.Object, int]:
+    """Returns the camera to look through, which for a photo is its orbit, and how many frames that runs for."""
+    cameras, takes = shot.cameras, shot.manifest.takes
+    parent: Any = bpy.data.objects.new(shot.manifest.name, None)
+    parent.empty_display_size = 0.1 * takes[0].near
+    parent.matrix_basis = Matrix(shot.manifest.upright_from_world)
+    scene.collection.objects.link(parent)
+    children = [make_cloud(shot, look), make_camera(shot, "camera", cameras, takes)]
+    if len(cameras) == 1:
+        cameras = photo_orbit(cameras, takes[0], shot.manifest.rate)
+        children.append(make_camera(shot, "orbit", cameras, [replace(takes[0], stop=len(cameras))]))
+    for child in children:
+        child.parent = parent
+        scene.collection.objects.link(child)
+    keep_record(parent.stereopaint, shot, as_placed(children[0]))
+    return children[-1], len(cameras)
+
+
+def keep_record(record: Any, shot: Shot, placed: Any) -> None:
+    record.colour = placed.colour
+    if report := shot.report:
+        record.report, record.grade = "\n".join(report.lines()), report.grade
+    if shot.report_picture.is_file():
+        record.report_picture = bpy.data.images.load(str(shot.report_picture))
+
+
+def match_clip(scene: Any, shot: Shot, count: int) -> None:
+    cameras, rate, render, first = shot.cameras, shot.manifest.rate, scene.render, first_frame(shot)
+    scene.frame_start, scene.frame_end, scene.frame_current = first, first + count - 1, first
     render.resolution_x, render.resolution_y, render.resolution_percentage = cameras.width, cameras.height, 100
     render.pixel_aspect_x, render.pixel_aspect_y = max(1 / pixel_aspect(cameras), 1), max(pixel_aspect(cameras), 1)
     render.fps = max(round(rate), 1)
@@ -93,21 +112,12 @@ def render_side_by_side(scene: Any) -> None:
     scene.render.image_settings.stereo_3d_format.display_mode = "SIDEBYSIDE"
 
 
-def shot_record(scene: Any) -> Any:
-    """The record on the parent of the scene's shot, or None."""
-    return next((item.stereopaint for item in scene.objects if item.stereopaint.colour), None)
-
-
-def look_folder(record: Any) -> Path:
-    """Read from the image, so that it stays right after Blender's own Find Missing Files."""
-    return absolute(record.colour.filepath).parent
-
-
-def enter(context: Any, scene: bpy.types.Scene) -> None:
-    """Shows the scene through its camera. Solid shading draws points without their colour."""
-    context.window.scene = scene
+def show_in_colour(context: Any, through_camera: bool) -> None:
+    """Solid shading draws points without their colour."""
     for area in context.window.screen.areas:
         if area.type == "VIEW_3D":
             view = area.spaces.active
-            view.shading.type, view.region_3d.view_perspective = "MATERIAL", "CAMERA"
-            view.stereo_3d_camera = "LEFT"  # in place of a red and cyan double image
+            view.shading.type = "MATERIAL"
+            if through_camera:
+                view.region_3d.view_perspective = "CAMERA"
+                view.stereo_3d_camera = "LEFT"  # in place of a red and cyan double image

@@ -17,6 +17,7 @@ os.environ["BLENDER_USER_RESOURCES"] = tempfile.mkdtemp(prefix="blender-user-") 
 atexit.register(shutil.rmtree, os.environ["BLENDER_USER_RESOURCES"], ignore_errors=True)
 
 import bpy  # noqa: E402
+from mathutils import Euler, Matrix  # noqa: E402
 
 REPOSITORY = Path(__file__).parents[2]
 ADDON = "bl_ext.user_default.stereopaint"
@@ -63,25 +64,84 @@ def preferences(addon, backend_python):
 
 
 @pytest.fixture
-def imported(data):
-    def run(name, look=""):
-        assert bpy.ops.stereopaint.import_shot(directory=str(data / name), look=look) == {"FINISHED"}
+def imported(data, tmp_path):
+    def run(name, look="", copy=False):
+        """A test that writes in or beside the shot takes a copy. `camera` is the filmed one, for a photo too."""
+        folder = shutil.copytree(data / name, tmp_path / f"{name}.shot") if copy else data / name
+        assert bpy.ops.stereopaint.import_shot(directory=str(folder), look=look) == {"FINISHED"}
         scene = bpy.context.scene
         (cloud,) = (item for item in scene.objects if item.modifiers)
-        return SimpleNamespace(scene=scene, camera=scene.camera, cloud=cloud, folder=data / name)
+        (camera,) = (item for item in scene.objects if " camera" in item.name)
+        return SimpleNamespace(scene=scene, camera=camera, cloud=cloud, folder=folder)
 
     return run
 
 
+@pytest.fixture
+def new_camera():
+    def add(like, move=(0, 0, 0), turn=(0, 0, 0)):
+        """A camera with Blender's defaults and no parent, moved along the other's axes. The scene looks through it."""
+        camera = bpy.data.objects.new("new", bpy.data.cameras.new("new"))
+        bpy.context.view_layer.update()
+        camera.matrix_world = like.matrix_world.normalized() @ Matrix.LocRotScale(move, Euler(turn), None)
+        bpy.context.scene.collection.objects.link(camera)
+        bpy.context.scene.camera = camera
+        return camera
+
+    return add
+
+
 @pytest.fixture(scope="session")
 def read():
-    def pixels(path):
+    def pixels(path, channels=3):
         image = bpy.data.images.load(str(path))
         values = np.array(image.pixels).reshape(image.size[1], image.size[0], 4)
         bpy.data.images.remove(image)
-        return np.rint(255 * values[::-1, :, :3])
+        return np.rint(255 * values[::-1, :, :channels])
 
     return pixels
+
+
+@pytest.fixture(scope="session")
+def points_of():
+    def points(cloud):
+        """The evaluated points in the scene's coordinates, and their colours as stored in the look."""
+        for instance in bpy.context.evaluated_depsgraph_get().object_instances:
+            if instance.object.type == "POINTCLOUD":
+                attributes = instance.object.data.attributes
+                count = len(attributes["position"].data)
+                positions, colours = np.empty((count, 3), np.float32), np.empty((count, 4), np.float32)
+                attributes["position"].data.foreach_get("vector", positions.ravel())
+                attributes["colour"].data.foreach_get("color_srgb", colours.ravel())
+                matrix = np.array(cloud.matrix_world)
+                return positions @ matrix[:3, :3].T + matrix[:3, 3], np.rint(255 * colours[:, :3])
+        raise AssertionError("There is no point cloud")
+
+    return points
+
+
+@pytest.fixture(scope="session")
+def set_input():
+    def write(cloud, name, value):
+        modifier = cloud.modifiers[0]
+        identifier = modifier.node_group.interface.items_tree[name].identifier
+        if bpy.app.version < (5, 2):
+            modifier[identifier] = value
+        else:
+            getattr(modifier.properties.inputs, identifier).value = value
+        cloud.update_tag()
+
+    return write
+
+
+@pytest.fixture
+def jobs(addon, monkeypatch):
+    """Every process that the add-on starts. None may be left running."""
+    work, started = addon("blender_addon.work"), []
+    launch = work.launch
+    monkeypatch.setattr(work, "launch", lambda command: started.append(launch(command)) or started[-1])
+    yield started
+    assert all(job.process.poll() is not None for job in started)
 
 
 @pytest.fixture
@@ -99,3 +159,31 @@ def render(read, tmp_path):
 @pytest.fixture(scope="session")
 def psnr():
     return lambda a, b: 10 * np.log10(255**2 / max(np.mean((a - b) ** 2), 1e-5))
+
+
+@pytest.fixture(scope="session")
+def offsets():
+    def blurred(picture):
+        grey = picture.mean(2)
+        for axis in (0, 1) * 3:
+            grey = sum(np.roll(grey, step, axis) for step in (-1, 0, 1)) / 3
+        return grey[8:-8, 8:-8]
+
+    def offset(a, b):
+        """Lucas and Kanade's, with little weight on the pixels where the two differ for other reasons."""
+        slopes, change = np.stack(np.gradient((a + b) / 2)[::-1], -1).reshape(-1, 2), (a - b).ravel()
+        weights = np.ones(len(change))
+        for _ in range(8):
+            shift = np.linalg.lstsq(slopes * weights[:, None], change * weights, rcond=None)[0]
+            weights = (1 + (change - slopes @ shift) ** 2) ** -0.5
+        return shift
+
+    def measure(a, b):
+        """How far each quarter of one picture lies from the other's, as x and y in pixels, up to a few."""
+        quarters = (
+            [part for half in np.array_split(blurred(each), 2) for part in np.array_split(half, 2, 1)]
+            for each in (a, b)
+        )
+        return np.array(list(map(offset, *quarters)))
+
+    return measure

@@ -1,15 +1,18 @@
 """Writes the Blender tests' shots, footage and painting into a folder. It runs in the backend's Python."""
 
+import shutil
 import sys
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
+import torch
 from scipy.spatial.transform import Rotation
 from stereopaint.demo.painting import make_painting
 from stereopaint.demo.paths import EYE, TARGET, cameras_at, handheld_path, look_at
 from stereopaint.demo.scene import make_scene
+from stereopaint.photo.behind import ensure_behind
 from stereopaint.shot.cameras import write_cameras
 from stereopaint.shot.folder import LOOK_FILE, Shot
 from stereopaint.shot.images import write_colour, write_depth, write_mask
@@ -64,6 +67,9 @@ def main(folder):
     rolling = cameras_at([look_at(roll=roll) for roll in np.linspace(0, 2 * np.pi, 9)], 90, 160)
     write_shot(folder / "portrait", yard, awkward(rolling, 0.97), [range(9)])
     write_shot(folder / "photo", yard, cameras_at(look_at(), 320, 240), [range(1)])
+    layered = Shot(shutil.copytree(folder / "photo", folder / "layered"))
+    for look in "source", "noise":
+        ensure_behind(layered, torch.device("cpu"), look)
     moved = cameras_at(MOVED, 320, 240, focal=1.1)
     np.savez(folder / "moved.npz", world_from_camera=MOVED, focal=1.1, colour=yard.view(moved).colour)
 

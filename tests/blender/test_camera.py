@@ -8,7 +8,7 @@ import pytest
 from bpy_extras.object_utils import world_to_camera_view
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from mathutils import Vector
+from mathutils import Matrix, Vector
 
 
 def point_at(truth, position, x, y, depth):
@@ -49,7 +49,7 @@ def test_nothing_is_interpolated_across_a_cut(imported):
     def state(frame, subframe=0.0):
         shot.scene.frame_set(frame, subframe=subframe)
         lens = shot.camera.data
-        return [*shot.camera.location, lens.lens, lens.shift_x, lens.stereo.interocular_distance]
+        return [*shot.camera.location, lens.lens, lens.shift_x, lens.stereo.convergence_distance]
 
     assert state(1006, 0.4) == state(1006) != state(1007)
     assert state(1005, 0.5) == pytest.approx(np.mean([state(1005), state(1006)], 0), rel=1e-5)
@@ -78,3 +78,53 @@ def test_the_take_spans_the_disparity_budget_with_near_things_in_front(imported,
     assert (near_left - near_right) / width == pytest.approx(0.02 / 3, abs=0.001)
     assert (far_left - far_right) / width == pytest.approx(-0.04 / 3, abs=0.001)
     assert (near_left + near_right) / 2 == pytest.approx(50, abs=0.2)
+
+
+def test_a_photo_gets_a_looping_orbit_beside_its_own_camera(imported):
+    shot = imported("photo")
+    scene, orbit = shot.scene, shot.scene.camera
+    assert orbit != shot.camera and orbit.parent == shot.cloud.parent and not orbit.constraints
+    assert (scene.frame_start, scene.frame_end) == (0, 4 * 25 - 1)
+    places = []
+    for frame in range(100):
+        scene.frame_set(frame)
+        places.append(orbit.matrix_world.translation[:])
+    strides = np.linalg.norm(places - np.roll(places, 1, 0), axis=1)
+    assert strides[0] == pytest.approx(strides[1], rel=0.01) and strides.min() > 0  # from the last to the first
+    assert np.mean(places, 0) == pytest.approx(shot.camera.matrix_world.translation[:], abs=1e-3)
+    orbit.data.stereo.interocular_distance = 0.25  # steady, so no key takes it back
+    scene.frame_set(3)
+    assert orbit.data.stereo.interocular_distance == 0.25
+
+
+@pytest.mark.parametrize("fit", ["AUTO", "VERTICAL"])
+def test_comfortable_stereo_spends_the_budget_on_what_a_new_camera_sees(imported, new_camera, points_of, fit):
+    shot = imported("photo")
+    shot.cloud.parent.matrix_basis = Matrix.Scale(7, 4) @ shot.cloud.parent.matrix_basis
+    scene, camera = shot.scene, new_camera(shot.camera, move=(1, 0, -7), turn=(-0.1, 0, 0))
+    lens, stereo = camera.data, camera.data.stereo
+    lens.sensor_fit, scene.stereopaint.video.budget = fit, 3
+    stereo.keyframe_insert("interocular_distance")
+    assert bpy.ops.stereopaint.comfortable_stereo() == {"FINISHED"}
+    scene.frame_set(5)
+    seen = np.array([world_to_camera_view(scene, camera, Vector(point))[:] for point in points_of(shot.cloud)[0][::7]])
+    depths = seen[((seen[:, :2] > 0) & (seen[:, :2] < 1)).all(1) & (seen[:, 2] > 0), 2]
+    # Blender's off-axis shift goes by the sensor's width, whatever the fit.
+    side = 1 if fit == "AUTO" else 240 / 320
+    focal, shift = (side * lens.lens / each for each in (36 if fit == "AUTO" else 24, 36 * stereo.convergence_distance))
+    disparities = stereo.interocular_distance * (focal / np.percentile(depths, (2, 98)) - shift)
+    assert disparities == pytest.approx([0.01, -0.02], abs=0.001)
+    assert (stereo.convergence_mode, stereo.pivot) == ("OFFAXIS", "CENTER")
+
+
+def test_comfortable_stereo_is_steady_in_a_take_and_starts_afresh_at_a_cut(imported, new_camera):
+    shot = imported("landscape")
+    camera, values = new_camera(shot.camera), []
+    bpy.ops.stereopaint.comfortable_stereo()
+    for frame, subframe in (1001, 0), (1006, 0.5), (1007, 0), (1010, 0):
+        shot.scene.frame_set(frame, subframe=subframe)
+        values.append(camera.data.stereo.convergence_distance)
+    assert values[0] == values[1] != values[2] == values[3]
+    new_camera(shot.camera, turn=(0, np.pi, 0))
+    with pytest.raises(RuntimeError, match="does not see the shot"):
+        bpy.ops.stereopaint.comfortable_stereo()

@@ -6,34 +6,13 @@ import pytest
 from mathutils import Matrix
 
 
-def points_of(cloud):
-    """The evaluated points in the scene's coordinates, and their colours as stored in the look."""
-    for instance in bpy.context.evaluated_depsgraph_get().object_instances:
-        if instance.object.type == "POINTCLOUD":
-            attributes = instance.object.data.attributes
-            count = len(attributes["position"].data)
-            positions, colours = np.empty((count, 3), np.float32), np.empty((count, 4), np.float32)
-            attributes["position"].data.foreach_get("vector", positions.ravel())
-            attributes["colour"].data.foreach_get("color_srgb", colours.ravel())
-            matrix = np.array(cloud.matrix_world)
-            return positions @ matrix[:3, :3].T + matrix[:3, 3], np.rint(255 * colours[:, :3])
-    raise AssertionError("There is no point cloud")
-
-
-def set_input(cloud, name, value):
-    modifier = cloud.modifiers[0]
-    identifier = modifier.node_group.interface.items_tree[name].identifier
-    if bpy.app.version < (5, 2):
-        modifier[identifier] = value
-    else:
-        getattr(modifier.properties.inputs, identifier).value = value
-    cloud.update_tag()
-
-
-@pytest.mark.parametrize(("name", "positions"), [("landscape", [9, 0, 3, 6]), ("portrait", [1, 4]), ("photo", [0])])
+@pytest.mark.parametrize(
+    ("name", "positions"), [("landscape", [9, 0, 3, 6]), ("portrait", [1, 4]), ("photo", [0]), ("layered", [0])]
+)
 def test_tracked_camera_sees_the_look(imported, render, read, psnr, name, positions):
     """Every pixel of this look is random, so a wrong frame, pixel or colour space cannot pass."""
     shot = imported(name)
+    shot.scene.camera = shot.camera
     for position in positions:
         assert psnr(render(position), read(shot.folder / f"looks/noise/{position:06}.png")) > 45
 
@@ -42,7 +21,9 @@ def test_tracked_camera_sees_the_look(imported, render, read, psnr, name, positi
     ("position", "window", "expected"),
     [(2, 0, [2]), (2, 1, [1, 2, 3]), (0, 2, [0, 1, 2]), (5, 2, [3, 4, 5]), (6, 9, [6, 7, 8, 9]), (40, 0, [9])],
 )
-def test_window_stays_in_its_take_and_leaves_moving_things_out(imported, position, window, expected):
+def test_window_stays_in_its_take_and_leaves_moving_things_out(
+    imported, points_of, set_input, position, window, expected
+):
     shot = imported("landscape", "labels")
     set_input(shot.cloud, "Window", window)
     shot.scene.frame_set(1001 + position)
@@ -55,8 +36,9 @@ def test_window_stays_in_its_take_and_leaves_moving_things_out(imported, positio
     assert (~own).sum() <= 0.4 * (len(expected) - 1) * own.sum()
 
 
-def test_floor_is_level_and_the_parent_moves_everything(imported, render):
+def test_floor_is_level_and_the_parent_moves_everything(imported, render, points_of):
     shot = imported("photo")
+    shot.scene.camera = shot.camera
     points, _ = points_of(shot.cloud)
     assert np.abs(np.sort(points[:, 2])[: len(points) // 5]).max() < 0.005
     before = render()
@@ -66,8 +48,9 @@ def test_floor_is_level_and_the_parent_moves_everything(imported, render):
     assert points_of(shot.cloud)[0][:, 2].min() == pytest.approx(3, abs=0.005)
 
 
-def test_a_second_camera_sees_the_true_scene_without_holes(imported, render, psnr, data):
-    shot, truth = imported("photo", "source"), np.load(data / "moved.npz")
+@pytest.mark.parametrize("name", ["photo", "layered"])
+def test_a_second_camera_sees_the_true_scene_without_holes(imported, render, psnr, set_input, data, name):
+    shot, truth = imported(name, "source"), np.load(data / "moved.npz")
     second = bpy.data.objects.new("second", bpy.data.cameras.new("second"))
     second.data.lens, second.data.clip_end = 36 * float(truth["focal"]), 1e4
     second.matrix_world = Matrix((truth["world_from_camera"] @ np.diag([1, -1, -1, 1])).tolist())
@@ -94,4 +77,4 @@ def test_survives_a_save_and_renders_without_the_addon(imported, render, addon, 
         assert np.array_equal(render(7, stereo=True), before)
     finally:
         bpy.ops.preferences.addon_enable(module=module)
-    assert addon("blender_addon.scene.stage").shot_record(bpy.context.scene).grade == "fair"
+    assert bpy.context.scene.camera.parent.stereopaint.grade == "fair"

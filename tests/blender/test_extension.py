@@ -36,7 +36,18 @@ def test_every_setting_is_a_property_with_its_default(addon):
     form.size, form.lens, form.depth_model = 1, 28.1, "builtin"
     options = settings.as_options(properties.read_settings(form, settings.SolveSettings))
     assert options == ["--size=64", "--lens=28.1", "--depth-model=builtin"]
-    assert all(each.description for each in form.bl_rna.properties if each.is_runtime and each.identifier != "name")
+    assert properties.read_settings(form.video, settings.RenderSettings) == settings.RenderSettings()
+
+
+def test_everything_has_a_tooltip(addon):
+    for each in addon("ui").CLASSES:
+        if issubclass(each, bpy.types.Operator):
+            details = getattr(bpy.ops.stereopaint, each.bl_idname.partition(".")[2]).get_rna_type()
+            assert details.description, each
+        else:
+            details = each.bl_rna
+        for name in getattr(each, "__annotations__", ()):
+            assert details.properties[name].description, (each, name)
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,7 @@ def test_a_bad_painting_fails_with_the_backends_own_line(form, addon, tmp_path):
 
 def test_cancel_ends_the_backend_and_leaves_no_shot(form, addon, tmp_path):
     work = addon("blender_addon.work")
-    job = work.status.job = work.start_painting(bpy.context)
+    job = work.status.job = addon("blender_addon.painting").start_painting(bpy.context)
     while job.running and job.progress.text == "Starting":
         time.sleep(0.02)
         job.poll()
@@ -73,7 +73,7 @@ def test_what_is_missing_is_named_before_any_work(form, preferences, tmp_path):
 
 
 def test_an_unsaved_file_keeps_its_shots_in_the_home_folder(addon):
-    assert addon("blender_addon.work").shots_folder(bpy.context.scene.stereopaint).parent == Path.home()
+    assert addon("blender_addon.painting").shots_folder(bpy.context.scene.stereopaint).parent == Path.home()
 
 
 def test_nothing_is_downloaded_in_offline_mode(form, addon, monkeypatch, tmp_path):

@@ -1,0 +1,92 @@
+"""Export Stereo Video, read back by ffprobe and ffmpeg."""
+
+import json
+import subprocess
+
+import bpy
+import numpy as np
+import pytest
+
+pytestmark = pytest.mark.usefixtures("preferences", "jobs")
+
+
+def streams(path):
+    answer = subprocess.check_output(["ffprobe", "-v", "error", "-show_streams", "-of", "json", path])
+    return json.loads(answer)["streams"]
+
+
+def frames(path):
+    video = streams(path)[0]
+    raw = subprocess.check_output(["ffmpeg", "-v", "error", "-i", path, "-f", "rawvideo", "-pix_fmt", "rgb24", "-"])
+    return np.frombuffer(raw, np.uint8).reshape(-1, video["height"], video["width"], 3).astype(float)
+
+
+def test_the_default_is_a_tagged_file_with_sound_under_a_free_name(imported, tmp_path):
+    shot = imported("landscape", "labels", copy=True)
+    subprocess.run(["ffmpeg", "-v", "error", "-f", "lavfi", "-i", "sine=d=1", shot.folder / "sound.flac"], check=True)
+    taken = tmp_path / "landscape renders/landscape-labels_LRF_Full_SBS.mp4"
+    taken.parent.mkdir()
+    taken.write_text("the user's")
+    shot.scene.frame_start, shot.scene.frame_end, shot.scene.frame_current = 1008, 1012, 1003
+    assert bpy.ops.stereopaint.export_video() == {"FINISHED"}
+    out = taken.with_name("landscape-labels-02_LRF_Full_SBS.mp4")
+    video, sound = streams(out)
+    assert (video["codec_name"], video["r_frame_rate"], video["color_space"]) == ("h264", "30000/1001", "bt709")
+    assert [each.get("type") for each in video["side_data_list"]] == ["side by side"]
+    assert float(sound["duration"]) == pytest.approx(5 * 1001 / 30000, abs=0.03)
+    assert np.rint(np.median(frames(out)[..., 0], (1, 2)) / 20).tolist() == [7, 8, 9, 9, 9]
+    assert taken.read_text() == "the user's"
+    assert shot.scene.frame_current == 1003 and shot.cloud.modifiers[0].show_viewport
+
+
+def test_a_moving_camera_and_its_own_stereo_come_out_as_cycles_sees_them(
+    imported, new_camera, render, offsets, tmp_path
+):
+    shot = imported("layered", "source")
+    scene, video, camera = shot.scene, shot.scene.stereopaint.video, new_camera(shot.camera, move=(0, 0, -0.2))
+    for frame in 0, 1:
+        camera.keyframe_insert("location", frame=frame)
+        camera.data.keyframe_insert("lens", frame=frame)
+        camera.location.x, camera.data.lens = camera.location.x + 0.1, 55
+    camera.data.sensor_fit, camera.data.clip_end, camera.data.stereo.pivot = "VERTICAL", 1e6, "CENTER"
+    scene.frame_end, scene.render.fps, scene.render.fps_base, scene.render.resolution_percentage = 1, 50, 1, 60
+    scene.cycles.filter_width, scene.cycles.samples = 1.5, 6
+    video.camera_stereo, video.codec, video.layout = True, "prores", "tb"
+    scene.render.filepath = f"{tmp_path}/"
+    assert bpy.ops.stereopaint.export_video() == {"FINISHED"}
+    out = tmp_path / "photo-source_TBF_fulltb.mov"
+    assert (streams(out)[0]["codec_name"], streams(out)[0]["r_frame_rate"]) == ("prores", "50/1")
+    for position, frame in zip((0, 1), frames(out), strict=True):
+        assert np.abs([*map(offsets, np.split(frame, 2), np.split(render(position, stereo=True), 2, 1))]).max() < 0.5
+
+
+def test_the_tracked_camera_can_be_stabilised_into_a_named_file(imported, tmp_path):
+    scene, out = imported("landscape", "labels").scene, tmp_path / "named.mp4"
+    scene.frame_start, scene.frame_end, scene.stereopaint.video.stabilise = 1002, 1004, True
+    out.write_text("the user's")
+    with pytest.raises(RuntimeError, match=r"named\.mp4 exists"):
+        bpy.ops.stereopaint.export_video(filepath=str(out))
+    assert bpy.ops.stereopaint.export_video(filepath=str(out), overwrite=True) == {"FINISHED"}
+    assert np.rint(np.median(frames(out)[..., 0], (1, 2)) / 20).tolist() == [1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda scene, _: setattr(scene.camera.data, "type", "ORTHO"), "orthographic"),
+        (lambda scene, _: setattr(scene, "camera", None), "no camera"),
+        (lambda scene, _: setattr(scene.render, "frame_map_new", 200), "Time Stretching"),
+        (lambda scene, _: setattr(scene.stereopaint.video, "camera_stereo", True), "changes over the frames"),
+        (lambda scene, shot: bpy.ops.stereopaint.import_shot(directory=shot, into_scene=True), "2 are enabled"),
+        (
+            lambda scene, _: (setattr(scene.stereopaint.video, "stabilise", True), setattr(scene, "frame_end", 1020)),
+            "tracked",
+        ),
+    ],
+)
+def test_what_cannot_be_exported_is_refused_before_the_backend_starts(imported, jobs, spoil, message):
+    shot = imported("landscape")
+    spoil(shot.scene, str(shot.folder))
+    with pytest.raises(RuntimeError, match=message):
+        bpy.ops.stereopaint.export_video()
+    assert not jobs and shot.cloud.modifiers[0].show_viewport

@@ -4,23 +4,28 @@ from typing import NamedTuple
 
 import torch
 import torch.nn.functional as F
+from jaxtyping import Float
+from torch import Tensor
 
-from ..descent import Adam
+from ..descent import Adam, Loss, consistency_loss, descend
 from ..settings import LookSettings
 from .forms import flatness, quilted_forms
+from .grain import Grain
 from .matching import Candidates, Matching
 from .passes import Pass, plan_passes
-from .pictures import Layer, Picture, Shape, blurred, resized, shape_of, with_area
+from .pictures import Layer, Picture, Shape, blurred, local_contrast, ramp, resized, shape_of, with_area
 from .vgg import CELL, Vgg
 from .windows import windows
 
 CONTENT, KEPT_COLOURS = 4.0, 40.0  # weights of the error in colour over CONTENT_POOL pixels
 CONTENT_POOL = 8
-OUTLINES, STRONG_OUTLINE = 0.06, 0.06  # the most contrast that an outline gains, and the contrast that earns it
+OUTLINES, STRONG_OUTLINE = 0.035, 0.06  # the most contrast that an outline gains, and the contrast that earns it
 CONSISTENCY = 20.0
 WIPED = 0.15  # of worn paint before it is retouched, so that old outlines fade
+FORMS_HOLD = 0.7  # the painting's own forms need only be joined up, and are bolder than the optimiser's
 GAMUT = 10.0
-RATES, COARSE_RATES = (0.011, 0.002), (0.017, 0.004)  # high rates make bold shapes, but grain at full size
+HARD_EDGE = (0.05, 0.15)  # the local contrast at which an outline starts to keep its own detail, and keeps all
+CHROMA = 0.3  # how far changes of colour are held to the axes along which the painting's own strokes vary
 BETAS = (0.7, 0.95)
 PYRAMID_LEVELS = 4
 
@@ -44,20 +49,31 @@ class Brush:
         }
         random = torch.Generator().manual_seed(settings.seed)
         self.painting = scaled[self.plan.strokes]
-        self.candidates = {each: Candidates(vgg, picture, random) for each, picture in scaled.items()}
+        self.axes = stroke_axes(self.painting)
+        self.candidates = {each: Candidates(vgg, picture, random) for each, picture in scaled.items() if each.steps}
+        self.grains = {each: Grain(picture, each.grain, random) for each, picture in scaled.items() if each.grain}
 
     def paint(self, guide: Picture, under: Underlay, random: torch.Generator) -> Picture:
         """`guide` is the frame in the colours that it should have. All pictures are of the canvas's shape."""
-        blank = self.underpainting(guide, under, random)
+        blank, room = self.underpainting(guide, under, random)
         start = blank.lerp(under.paint, under.kept * (1 - WIPED * (1 - under.hold)))
-        change = torch.zeros_like(start)
+        change = start.new_zeros(3, 1, 1)
+        soft = ramp(local_contrast(resized(guide, self.plan.strokes.shape), 4), *HARD_EDGE[::-1])
+        formed = resized(under.hold, shape_of(room), "bilinear").maximum(FORMS_HOLD * room)
         for each in self.plan.passes:
-            hold = resized(under.hold, each.shape, "bilinear")
-            anchor = resized(start, each.shape)
-            change = self.optimised(anchor + (1 - hold) * resized(change, each.shape), anchor, hold, each) - anchor
+            hold, firm, grainy = (resized(layer, each.shape, "bilinear") for layer in (under.hold, formed, soft))
+            anchor, is_fine = resized(start, each.shape), each in self.plan.fine
+            picture = anchor + resized(change, each.shape) * (1 if is_fine else 1 - hold)
+            if each.grain:
+                picture = self.grains[each].laid(picture, grainy * (1 - (hold if is_fine else firm)) ** 2, random)
+            if each.steps:
+                hold = hold if each is self.plan.strokes else firm
+                picture = self.optimised(picture, anchor, resized(guide, each.shape), hold, each)
+            change = picture - anchor
         return (start + change).clamp(0, 1)
 
-    def underpainting(self, guide: Picture, under: Underlay, random: torch.Generator) -> Picture:
+    def underpainting(self, guide: Picture, under: Underlay, random: torch.Generator) -> tuple[Picture, Layer]:
+        """What new paint starts from, and where that has the painting's large forms."""
         shape = self.plan.strokes.shape
         pixel = guide.shape[-1] / shape[1]
         guide = guide.lerp(blurred(guide, 6 * pixel), self.abstraction)
@@ -66,29 +82,42 @@ class Brush:
         forms = quilted_forms(small.lerp(paint, kept), room, self.painting, random)
         # Strokes mask faint outlines, so these are strengthened first.
         outlines = blurred(guide, 3 * pixel) - blurred(guide, 24 * pixel)
-        return (guide + OUTLINES * (outlines / STRONG_OUTLINE).tanh() + resized(forms, shape_of(guide))).clamp(0, 1)
+        return (guide + OUTLINES * (outlines / STRONG_OUTLINE).tanh() + resized(forms, shape_of(guide))).clamp(
+            0, 1
+        ), room
 
-    def optimised(self, first: Picture, anchor: Picture, hold: Layer, each: Pass) -> Picture:
+    def optimised(self, first: Picture, anchor: Picture, guide: Picture, hold: Layer, each: Pass) -> Picture:
         """Adam on a pyramid of residuals. `hold` weights the consistency loss of ArtNV (Tseng et al. 2022)."""
         free = 1 - hold
         areas = windows(free)
         if not areas:
             return first
-        style = Matching(self.vgg, self.candidates[each], first, areas)
+        style = Matching(self.vgg, self.candidates[each], first, areas, each, guide)
         shapes = [[max(n >> level, 1) for n in each.shape] for level in range(PYRAMID_LEVELS)]
         pyramid = [first.new_zeros(3, *shape, requires_grad=True) for shape in shapes]
-        adam = Adam(pyramid, BETAS, eps=1e-10)
-        for rate in torch.linspace(*(COARSE_RATES if each in self.plan.coarse else RATES), each.steps).tolist():
-            picture = first + free * collapsed(pyramid)
-            error = picture - anchor
-            loss = (
+
+        def painted() -> Picture:
+            return first + free * torch.einsum("ca,ahw->chw", self.axes, collapsed(pyramid))
+
+        def terms() -> list[Loss]:
+            picture = painted()
+            return [
                 style.loss(picture)
-                + self.content * F.avg_pool2d(error, CONTENT_POOL, ceil_mode=True).square().mean()
-                + CONSISTENCY * (hold * error.square()).mean()
+                + self.content * F.avg_pool2d(picture - anchor, CONTENT_POOL, ceil_mode=True).square().mean()
+                + CONSISTENCY * consistency_loss(picture, anchor, hold)
                 + GAMUT * (picture - picture.clamp(0, 1)).square().mean()
-            )
-            adam.step(loss, rate)
-        return first + free * collapsed(pyramid).detach()
+            ]
+
+        descend(Adam(pyramid, BETAS, eps=1e-10), terms, torch.linspace(*each.rates, each.steps).tolist())
+        return painted().detach()
+
+
+def stroke_axes(painting: Picture) -> Float[Tensor, "colour axis"]:
+    """Adam moves every value as far as any other. In red, green and blue that would fringe strokes with rainbows."""
+    detail = (painting - blurred(painting, 16)).flatten(1).cpu()
+    variances, axes = torch.linalg.eigh(detail @ detail.T / detail.shape[1])
+    lengths = (variances + 1e-7) ** CHROMA
+    return (axes * lengths / lengths.square().mean().sqrt()).to(painting)
 
 
 def collapsed(pyramid: list[Picture]) -> Picture:

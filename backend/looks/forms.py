@@ -7,21 +7,23 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from .pictures import Layer, Picture, blurred, ramp, shape_of
+from .grain import bell
+from .pictures import Layer, Picture, blurred, local_contrast, ramp, shape_of
 
 SEARCH_SCALE = 4  # patches are chosen on pictures this many times smaller
 PATCH = 28  # on those smaller pictures
-FORM_SIZE = 32  # pixels: what is larger than this stays the footage's
+FORM_SIZE = 48  # pixels: what is larger than this stays the footage's
 FLAT, BUSY = 0.004, 0.02  # local contrast
 OPEN_AREA = 48  # pixels: a flat part of a small object is left alone
-REUSE_COST = 0.004  # costs are added to a patch's mean squared error
+REUSE_COST = 0.01  # costs are added to a patch's mean squared error
 CROSSING_COST = 0.12
+BOLDEST = 0.01  # squared contrast that a patch is forgiven, or the blandest would always fit a flat area best
+ANY_COLOUR = 0.6  # of a patch's overall colour is ignored, since only its detail is taken
 STRONGEST = 0.25  # contrast that a form may have
 
 
 def flatness(guide: Picture) -> Layer:
-    contrast = (blurred(guide, 2) - blurred(guide, 8)).square().mean(0, keepdim=True)
-    flat = ramp(blurred(contrast, 6).sqrt(), BUSY, FLAT)
+    flat = ramp(local_contrast(guide, 6), BUSY, FLAT)
     return flat * ramp(blurred(flat, OPEN_AREA), 0.1, 0.9)
 
 
@@ -33,19 +35,21 @@ def subject_cost(detail: Picture, side: int) -> Tensor:
     crossing = xx + yy - ((xx - yy) ** 2 + 4 * xy**2).sqrt()
     planes = torch.stack([contrast, contrast**2, crossing, xx + yy])
     mean, square, crossing, edges = F.avg_pool2d(F.avg_pool2d(planes, (side, 1), 1), (1, side), 1)
-    return (square - mean**2).clamp(min=0).sqrt() + CROSSING_COST * crossing / (edges + 1e-6)
+    uneven = (square - mean**2).clamp(min=0).sqrt()
+    return uneven + CROSSING_COST * crossing / (edges + 1e-6) - mean.clamp(max=BOLDEST)
 
 
 def quilted_forms(start: Picture, room: Layer, painting: Picture, random: torch.Generator) -> Picture:
     """Detail to add where there is room, from large patches of the painting that continue what lies around them."""
     canvas, source, free = (F.avg_pool2d(x, SEARCH_SCALE, ceil_mode=True).cpu() for x in (start, painting, room))
     source = source[:, : painting.shape[1] // SEARCH_SCALE, : painting.shape[2] // SEARCH_SCALE]
+    canvas, source = (x - ANY_COLOUR * blurred(x, FORM_SIZE / SEARCH_SCALE) for x in (canvas, source))
     side = min(PATCH, *(n // 2 for n in shape_of(source)), *shape_of(canvas))
     if side < 2:
         return torch.zeros_like(start)
     detail = (painting - blurred(painting, FORM_SIZE)).cpu()
     large = side * SEARCH_SCALE
-    taper = torch.hann_window(large + 2, periodic=False)[1:-1] ** 2
+    taper = bell(large) ** 2
     window = taper[:, None] * taper
     total = torch.zeros(3, *(n * SEARCH_SCALE for n in shape_of(canvas)))
     power = torch.full_like(total[:1], 1e-30)

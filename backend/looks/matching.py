@@ -1,21 +1,30 @@
 """Feature matching, after Kolkin et al. 2022: each cell of a picture is drawn towards its nearest in the painting."""
 
+from collections.abc import Callable
+from itertools import cycle
+
 import torch
 import torch.nn.functional as F
 from jaxtyping import Float, Int
 from torch import Tensor
 
-from .pictures import Picture, shape_of
+from .passes import Pass
+from .pictures import Picture, local_contrast, principal_axes, ramp, shape_of
 from .vgg import CELL, HALO, Vgg
 from .windows import Window, windows
 
 Cells = Float[Tensor, "*cell feature"]
 
 CANDIDATES = 4096
+SEARCHED_AXES = 128  # of the features: the nearest cell along these is as good, and far quicker to find
 POPULARITY_COST = 0.3  # of a candidate's best likeness, so that a few do not win everything
-MATCH_EVERY = 3  # steps
 CELLS_AT_ONCE = 512
-BOLDNESS, BOLDEST = 0.3, 1.7  # the weight of the pull on a cell's length, and the ratio to its match's where it ends
+SURVEYED = 1024  # cells that stand for the whole picture
+BUSY = (0.01, 0.04)  # local contrast, over which the pull towards the footage grows to the full
+FLAT_SHARE = 0.3  # of that pull, on a flat area
+BOLDNESS, BOLDEST = 0.15, 1.7  # the weight of the pull on a cell's length, and the ratio to its match's where it ends
+# Strokes that only fit one placing of VGG's grid would lose their character as soon as the camera moved.
+JITTER = ((0, 0), (1, 1), (-1, 0), (0, -1), (2, 1), (1, 2), (-1, -1), (1, -1), (2, 2))
 
 
 class Candidates:
@@ -28,49 +37,53 @@ class Candidates:
         self.centre = cells.mean(0)
         self.lengths = (cells - self.centre).norm(dim=1, keepdim=True).clamp(min=1e-4)
         self.directions = F.normalize(cells - self.centre)
+        self.axes = principal_axes(self.directions, SEARCHED_AXES)
+        self.keys = (self.directions @ self.axes).T.contiguous()
+
+    def likeness(self, cells: Cells, centre: Cells) -> Float[Tensor, "cell candidate"]:
+        return F.normalize(cells - centre) @ self.axes @ self.keys
 
 
 class Matching:
     """The style loss on one picture while it is optimised. It is computed only where there is need."""
 
-    def __init__(self, vgg: Vgg, candidates: Candidates, picture: Picture, areas: list[Window]) -> None:
-        self.vgg, self.candidates, self.areas = vgg, candidates, areas
+    def __init__(
+        self, vgg: Vgg, candidates: Candidates, picture: Picture, areas: list[Window], each: Pass, subject: Picture
+    ) -> None:
+        self.vgg, self.candidates, self.areas, self.each = vgg, candidates, areas, each
         self.cells = described(vgg, picture)
-        self.matches = torch.zeros(self.cells.shape[:2], dtype=torch.long, device=picture.device)
-        self.steps = 0
+        self.jitter = cycle(JITTER if each.jittered else JITTER[:1])
+        self.subject = subject_pull(vgg, subject, each.faithfulness)
 
     def loss(self, picture: Picture) -> Float[Tensor, ""]:
         """Has the gradient of the mean cosine distance, which is found a window at a time to bound memory."""
-        if self.steps % MATCH_EVERY == 0:
-            self.match()
-        self.steps += 1
-        padded = haloed(picture)
+        padded, nearest, candidates = haloed(picture, *next(self.jitter)), self.search(), self.candidates
         gradient = torch.zeros_like(padded)
         for window in self.areas:
             part = window.with_halo(padded).detach().requires_grad_()
             cells = self.vgg.describe(part)
-            self.cells[window.cells] = cells.detach()
-            matches, candidates = self.matches[window.cells], self.candidates
-            slope = distance_slope(
-                cells.detach() - candidates.centre, candidates.directions[matches], candidates.lengths[matches]
-            )
+            self.cells[window.cells] = now = cells.detach()
+            matches = torch.cat([nearest(some) for some in now.flatten(0, 1).split(CELLS_AT_ONCE)]).view(now.shape[:2])
+            wanted = candidates.directions[matches] + self.subject[window.cells]
+            slope = distance_slope(now - candidates.centre, wanted, candidates.lengths[matches])
             window.with_halo(gradient).add_(torch.autograd.grad(cells, part, slope)[0])
-        return (padded * gradient).sum() / self.matches.numel()
+        return (padded * gradient).sum() / self.cells[..., 0].numel()
 
-    def match(self) -> None:
-        """Each side has its own mean taken off, which spreads the picture over the painting's whole range."""
-        every = self.cells.flatten(0, 1)
-        some, theirs = every[:: len(every) // 2048 | 1], self.candidates.directions.T
-        centre = some.mean(0)
-        handicap = -POPULARITY_COST * (F.normalize(some - centre) @ theirs).amax(0)
+    def search(self) -> Callable[[Cells], Int[Tensor, " cell"]]:
+        """Taking the picture's own mean off its cells spreads them over the painting's whole range."""
+        every, candidates = self.cells.flatten(0, 1), self.candidates
+        some = every[:: len(every) // SURVEYED | 1]
+        centre = candidates.centre.lerp(some.mean(0), self.each.spreading)
+        handicap = POPULARITY_COST * candidates.likeness(some, centre).amax(0)
+        return lambda cells: candidates.likeness(cells, centre).sub_(handicap).max(1).indices
 
-        def nearest(cells: Cells) -> Int[Tensor, " cell"]:
-            return torch.addmm(handicap, F.normalize(cells - centre), theirs).max(1).indices
 
-        for window in self.areas:
-            ours = self.cells[window.cells]
-            found = [nearest(part) for part in ours.flatten(0, 1).split(CELLS_AT_ONCE)]
-            self.matches[window.cells] = torch.cat(found).view(ours.shape[:2])
+def subject_pull(vgg: Vgg, subject: Picture, faithfulness: float) -> Cells:
+    """Towards the footage's own features, most along its outlines: that is what keeps things recognisable."""
+    cells = described(vgg, subject)
+    busy = F.avg_pool2d(ramp(local_contrast(subject, 6), *BUSY), CELL)[0, ..., None]
+    weight = faithfulness * (FLAT_SHARE + (1 - FLAT_SHARE) * busy)
+    return weight.to(cells) * F.normalize(cells - cells.mean((0, 1)), dim=-1)
 
 
 def distance_slope(cells: Cells, wanted: Cells, wanted_length: Cells) -> Cells:
@@ -89,6 +102,7 @@ def described(vgg: Vgg, picture: Picture) -> Cells:
     return cells
 
 
-def haloed(picture: Picture) -> Picture:
+def haloed(picture: Picture, right: int = 0, down: int = 0) -> Picture:
     """Zero padding would paint a frame around the picture, which later frames would show in mid-view."""
-    return F.pad(picture, (HALO,) * 4, "reflect" if min(shape_of(picture)) > HALO else "replicate")
+    margins = HALO + right, HALO - right, HALO + down, HALO - down
+    return F.pad(picture, margins, "reflect" if min(shape_of(picture)) > max(margins) else "replicate")

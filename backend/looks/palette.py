@@ -1,11 +1,13 @@
 """One smooth mapping from the colours of some pictures to those of others."""
 
+from collections.abc import Iterable
+
 import torch
 import torch.nn.functional as F
 from jaxtyping import Float
 from torch import Tensor
 
-from .pictures import Picture
+from .pictures import Picture, blurred
 
 Colours = Float[Tensor, "sample 3"]
 Table = Float[Tensor, "3 blue green red"]
@@ -14,12 +16,23 @@ SAMPLES = 4096
 NODES = 17  # along each side of the colour cube
 LEAST_VARIANCE = 2e-4  # of a colour axis: grey footage must not have its noise stretched into colour
 REACH = 0.09  # colours this close move together
-ROUNDS = 24
+BENDS, ROUNDS = 3, 8
+LEAST_SLOPE = 1.2  # of brightness, within a shape
+SHADING_SIZE = 1 / 16  # of the frame
 
 
-def sampled_colours(pictures: list[Picture], random: torch.Generator) -> Colours:
+def sampled_colours(pictures: Iterable[Picture], random: torch.Generator) -> Colours:
     colours = torch.cat([picture.flatten(1).T.cpu() for picture in pictures])
     return colours[torch.randint(len(colours), (SAMPLES,), generator=random)]
+
+
+def matched_colours(footage: Iterable[Picture], painting: Picture, keep: bool) -> tuple[Table | None, Picture]:
+    """The table that gives the footage the painting's colours or, to keep its own, none and the painting in those."""
+    random = torch.Generator().manual_seed(0)  # the seed changes strokes, not colours
+    ours, theirs = sampled_colours(footage, random), sampled_colours([painting], random)
+    if keep:
+        return None, recoloured(painting, colour_table(theirs, ours, random))
+    return colour_table(ours, theirs, random).to(painting.device), painting
 
 
 def colour_table(source: Colours, target: Colours, random: torch.Generator) -> Table:
@@ -28,9 +41,15 @@ def colour_table(source: Colours, target: Colours, random: torch.Generator) -> T
     nodes = torch.cartesian_prod(steps, steps, steps).flip(-1)
     stretch = matching_stretch(source, target)
     table, moved = ((colours - source.mean(0)) @ stretch + target.mean(0) for colours in (nodes, source))
-    shift = transported(moved, target, random) - moved
-    closeness = (torch.cdist(nodes, source).square_() / (-2 * REACH**2)).softmax(1)
-    return (table + closeness @ shift).T.reshape(3, NODES, NODES, NODES)
+    at_nodes, at_source = (closeness(colours, source) for colours in (nodes, source))
+    for _ in range(BENDS):
+        shift = transported(moved, target, random) - moved
+        table, moved = table + at_nodes @ shift, moved + at_source @ shift
+    return table.T.reshape(3, NODES, NODES, NODES)
+
+
+def closeness(colours: Colours, others: Colours) -> Float[Tensor, "sample other"]:
+    return (torch.cdist(colours, others).square_() / (-2 * REACH**2)).softmax(1)
 
 
 def matching_stretch(source: Colours, target: Colours) -> Float[Tensor, "3 3"]:
@@ -55,7 +74,13 @@ def transported(colours: Colours, target: Colours, random: torch.Generator) -> C
 
 
 def recoloured(picture: Picture, table: Table) -> Picture:
+    """Where the table squeezes light and dark together, as on a bright face in a dark room, the shading is put back."""
+    step = 1 / (NODES - 1)
+    greys = F.pad(table.clamp(0, 1).mean(0)[None], (1,) * 6, "replicate")
+    slope = (greys[:, 2:, 2:, 2:] - greys[:, :-2, :-2, :-2]) / (2 * step)
     places = (2 * picture - 1).permute(1, 2, 0)[None, None]
-    return F.grid_sample(table.to(picture)[None], places, padding_mode="border", align_corners=True)[0, :, 0].clamp(
-        0, 1
-    )
+    tables = torch.cat([table, (LEAST_SLOPE - slope).clamp(0, LEAST_SLOPE)]).to(picture)
+    colour, lost = F.grid_sample(tables[None], places, padding_mode="border", align_corners=True)[0, :, 0].split(3)
+    grey = picture.mean(0, keepdim=True)
+    total, weight = blurred(torch.cat([lost * grey, lost]), SHADING_SIZE * grey[0].numel() ** 0.5)
+    return (colour.clamp(0, 1) + lost * (grey - total / weight.clamp(min=1e-4))).clamp(0, 1)

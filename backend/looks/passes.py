@@ -1,5 +1,6 @@
 """The sizes at which a keyframe is painted, coarse to fine, and what the controls do to them."""
 
+import math
 from dataclasses import dataclass
 
 from ..settings import LookSettings
@@ -7,23 +8,31 @@ from .pictures import Shape, with_area
 from .vgg import CELL
 
 STROKE_AREA = 640 * 480  # a painting of this many pixels has strokes of the size that VGG's cells see
-LARGEST_AREA = 4 * STROKE_AREA  # bounds time and memory on any footage
+LARGEST_AREA = 3840 * 2160  # bounds time and memory on any footage
 MOST_OVERSAMPLING = 1.5  # times a small frame's pixels: any more detail would be lost in scaling down
-WORTH_A_PASS = 1.8  # times the pixels of the pass before
+ENLARGING = (1.8, 7.0)  # the least and the most that one pass multiplies the pixels by
+FAITHFULNESS, COARSE_FAITHFULNESS = 0.09, 0.55
+RATES, COARSE_RATES = (0.011, 0.002), (0.017, 0.004)  # high rates make bold shapes, but speckle at full size
+STROKE_GRAIN = 4.0  # pixels
 
 
 @dataclass(frozen=True)
 class Pass:
     shape: Shape
     painting_area: float
-    steps: int
+    grain: float = 0.0  # detail of less than so many pixels is first replaced by the painting's
+    steps: int = 0  # of the optimiser
+    rates: tuple[float, float] = RATES  # at the first step and the last
+    faithfulness: float = 0.0  # the pull towards the footage's features, beside that towards the painting's
+    spreading: float = 0.3  # 1 asks for the painting's whole range of strokes, and 0 for the nearest
+    jittered: bool = True
 
 
 @dataclass(frozen=True)
 class Plan:
     coarse: list[Pass]  # lay out the larger shapes
     strokes: Pass
-    fine: list[Pass]  # add detail for frames that are larger than the strokes' pass
+    fine: list[Pass]  # add grain for frames that are larger than the strokes' pass
 
     @property
     def passes(self) -> list[Pass]:
@@ -37,15 +46,32 @@ class Plan:
 def plan_passes(frame: Shape, painting: Shape, settings: LookSettings) -> Plan:
     """The painting keeps one size relative to the frame throughout, so stroke size does not depend on resolution."""
     enlarged, final = settings.stroke_size**2, settings.quality == "final"
-
-    def at(area: float, steps: int) -> Pass:
-        return Pass(with_area(frame, area, CELL), area * enlarged, steps)
-
     frame_area = frame[0] * frame[1]
     most = MOST_OVERSAMPLING * frame_area
-    area = min(most, min(most, STROKE_AREA) / enlarged)
-    coarse = [at(area / 16, round(24 * settings.abstraction)), at(area / 4, 15 if final else 9)]
-    # Far beyond the painting's own resolution there is no more detail to match.
-    finest = min(frame_area, LARGEST_AREA, 2 * painting[0] * painting[1] / enlarged)
-    fine = [at(finest, 3)] if final and finest > WORTH_A_PASS * area else []
-    return Plan([each for each in coarse if each.steps], at(area, 9 if final else 3), fine)
+    area = min(most, min(most, STROKE_AREA) / enlarged, 4 * STROKE_AREA)
+    literal = (1 - settings.abstraction) ** 2
+    coarse = [
+        Pass(
+            with_area(frame, area / part, CELL),
+            area / part * enlarged,
+            0,
+            steps,
+            COARSE_RATES,
+            COARSE_FAITHFULNESS * literal,
+            1,
+            False,
+        )
+        for part, steps in ((16, round(24 * settings.abstraction)), (4, 15 if final else 9))
+        if steps
+    ]
+    strokes = Pass(
+        with_area(frame, area, CELL), area * enlarged, STROKE_GRAIN, 9 if final else 3, RATES, FAITHFULNESS * literal
+    )
+    growth = min(frame_area, LARGEST_AREA) / area if final else 1
+    count = math.ceil(math.log(growth, ENLARGING[1])) if growth > ENLARGING[0] else 0
+    # Beyond the painting's own resolution, its grain is laid at that resolution, as the texture within a stroke.
+    fine = [
+        Pass(with_area(frame, larger), min(larger * enlarged, painting[0] * painting[1]), growth ** (0.5 / count))
+        for larger in (area * growth ** (step / count) for step in range(1, count + 1))
+    ]
+    return Plan(coarse, strokes, fine)

@@ -31,11 +31,12 @@ def with_area(shape: Shape, area: float, multiple: int = 1) -> Shape:
     return max(round(shape[0] * factor), 1) * multiple, max(round(shape[1] * factor), 1) * multiple
 
 
+def at_most(shape: Shape, area: float) -> Shape:
+    return with_area(shape, min(area, shape[0] * shape[1]))
+
+
 def shrunk(colour: Colour, area: float) -> Colour:
-    """With at most about that many pixels."""
-    height, width = colour.shape[:2]
-    shape = with_area((height, width), min(area, height * width))
-    return cv2.resize(colour, shape[::-1], interpolation=cv2.INTER_AREA)
+    return cv2.resize(colour, at_most((colour.shape[0], colour.shape[1]), area)[::-1], interpolation=cv2.INTER_AREA)
 
 
 def resized(planes: Tensor, shape: Shape, mode: str = "bicubic") -> Tensor:
@@ -49,6 +50,16 @@ def blurred(planes: Tensor, pixels: float) -> Tensor:
     height, width = shape_of(planes)
     coarse = resized(planes, with_area((height, width), height * width / pixels**2), "bilinear")
     return resized(coarse, (height, width), "bilinear")
+
+
+def local_contrast(picture: Picture, pixels: float) -> Layer:
+    """Of the picture's small shapes, averaged over so many pixels."""
+    return blurred((blurred(picture, 2) - blurred(picture, 8)).square().mean(0, keepdim=True), pixels).sqrt()
+
+
+def principal_axes(rows: Float[Tensor, "sample value"], count: int) -> Float[Tensor, "value count"]:
+    """The directions that hold most of the rows' length. Not every device can find them, and the matrix is small."""
+    return torch.linalg.eigh((rows.T.float() @ rows.float()).cpu())[1][:, -count:].to(rows).contiguous()
 
 
 def ramp(values: Tensor, low: float, high: float) -> Tensor:

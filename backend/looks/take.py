@@ -16,8 +16,9 @@ from ..shot.manifest import Take
 from .brush import Brush
 from .carrying import Keyframe, carried, fetched
 from .exposure import levelling_gains
-from .palette import colour_table, recoloured, sampled_colours
-from .pictures import Picture, as_colour, as_picture, resized, with_area
+from .palette import matched_colours, recoloured
+from .passes import LARGEST_AREA
+from .pictures import Picture, as_colour, as_picture, at_most, resized, with_area
 from .spans import spans, steps_along
 from .tracking import Frame, Link, corrected, read_frame, revisited, unmoved
 from .underlay import Gathering, best_visits
@@ -25,7 +26,14 @@ from .vgg import Vgg
 
 PALETTE_FRAMES = 12
 LIGHT_AREA = 320 * 240
-MOST_SAMPLED = 2048 * 1152  # twice the largest canvas: larger frames are enlarged from this, at no loss
+
+
+def palette_positions(take: Take) -> range:
+    return take.positions[:: max(len(take.positions) // PALETTE_FRAMES, 1)]
+
+
+def stroke_randomness(seed: int, position: int) -> torch.Generator:
+    return torch.Generator().manual_seed(int(digest([seed, position]), 16))
 
 
 class TakePainter:
@@ -36,16 +44,11 @@ class TakePainter:
     ) -> None:
         self.shot, self.take, self.settings, self.store, self.device = shot, take, settings, store, painting.device
         self.shape = shot.cameras.height, shot.cameras.width
-        self.sampled = with_area(self.shape, min(self.shape[0] * self.shape[1], MOST_SAMPLED))
+        self.sampled = at_most(self.shape, LARGEST_AREA)
         self.keyframes: list[int] = []
         self.gains = np.ones(len(take.positions)) if settings.keep_colours else levelling_gains(shot, take.positions)
-        random = torch.Generator().manual_seed(0)  # the seed changes strokes, not colours
-        sampled = take.positions[:: max(len(take.positions) // PALETTE_FRAMES, 1)]
-        ours = sampled_colours([self.levelled(self.small(self.source(p)), p) for p in sampled], random)
-        theirs = sampled_colours([painting], random)
-        self.table = None if settings.keep_colours else colour_table(ours, theirs, random).to(self.device)
-        if settings.keep_colours:
-            painting = recoloured(painting, colour_table(theirs, ours, random))
+        samples = (self.levelled(self.small(self.source(p)), p) for p in palette_positions(take))
+        self.table, painting = matched_colours(samples, painting, settings.keep_colours)
         self.brush = Brush(vgg, painting, self.shape, settings)
 
     def frames(self) -> Iterator[Colour]:
@@ -92,7 +95,7 @@ class TakePainter:
             for position in best_visits(frame, scene.bare(), self.shot.cameras, self.keyframes):
                 scene.add(self.stored(position), revisited(frame, read_frame(self.shot, position)))
         under = scene.underlay()
-        random = torch.Generator().manual_seed(int(digest([self.settings.seed, frame.position]), 16))
+        random = stroke_randomness(self.settings.seed, frame.position)
         paint = self.brush.paint(self.guide(resized(source, canvas), frame.position), under, random)
         return torch.cat([paint, scene.wear_after(under)])
 

@@ -12,9 +12,9 @@ from ..geometry.fill import mirror_background
 from ..geometry.flow import Flow, Grey, optical_flow, pulled
 from ..geometry.pinhole import inside, pixel_grid, reproject, transform
 from ..shot.folder import Shot
-from ..shot.images import Depth, Mask, read_colour, read_depth, read_mask
+from ..shot.images import Colour, Depth, Mask, read_colour, read_depth, read_mask
 from .passes import STROKE_AREA
-from .pictures import shape_of, with_area
+from .pictures import at_most, shape_of
 from .steadying import steadied
 
 Share = Float[np.ndarray, "height width"]  # from 0 to 1
@@ -45,11 +45,12 @@ class Link(NamedTuple):
     found: Share
 
 
-def read_frame(shot: Shot, position: int, area: int = STROKE_AREA) -> Frame:
+def read_frame(shot: Shot, position: int, area: int = STROKE_AREA, colour: Colour | None = None) -> Frame:
+    """`colour` is the source frame, if the caller has read it already."""
     cameras = shot.cameras.subset([position])
-    shape = with_area((cameras.height, cameras.width), min(cameras.height * cameras.width, area))
+    shape = at_most((cameras.height, cameras.width), area)
     size = max(shape[1], LEAST_SIDE), max(shape[0], LEAST_SIDE)
-    grey = cv2.cvtColor(read_colour(shot.colour_file(position)), cv2.COLOR_RGB2GRAY)
+    grey = cv2.cvtColor(read_colour(shot.colour_file(position)) if colour is None else colour, cv2.COLOR_RGB2GRAY)
     depth, moving = (
         cv2.resize(plane, size, interpolation=cv2.INTER_NEAREST_EXACT)
         for plane in (read_depth(shot.depth_file(position)), read_mask(shot.moving_file(position)).view(np.uint8))

@@ -23,7 +23,7 @@ Activations = Float[Tensor, "batch channel rows columns"]
 
 REPOSITORY = "timm/vgg16.tv_in1k"
 CONVOLUTIONS = (0, 2, 5, 7, 10)  # up to relu3_1
-EMPHASIS = (1, 1, 1, 1, 3)  # the last layer is the one that sees whole strokes
+TAPS = ((64, 1.0), (128, 0.8), (256, 3.0))  # channels and emphasis: the last layer is the one that sees whole strokes
 POOLED_BEFORE = (5, 10)
 CELL = 4  # pixels on a side
 HALO = 12  # the pixels around a cell that bear on its description
@@ -35,28 +35,28 @@ class Vgg:
         stored = {name: value.to(device, self.dtype) for name, value in load_file(convolutions_file(tell)).items()}
         self.weights = [stored[f"features.{i}.weight"].to(memory_format=torch.channels_last) for i in CONVOLUTIONS]
         self.biases = [stored[f"features.{i}.bias"] for i in CONVOLUTIONS]
-        self.features = sum(map(len, self.biases))
+        self.features = sum(channels for channels, _ in TAPS)
         self.mean = torch.tensor([0.485, 0.456, 0.406], device=device)[:, None, None]
         self.deviation = torch.tensor([0.229, 0.224, 0.225], device=device)[:, None, None]
 
     def layers(self, pictures: Float[Tensor, "batch 3 height width"]) -> Iterator[Activations]:
-        """conv1_1 to conv3_1, before their ReLU. That is applied in place when the next is asked for."""
+        """conv1_1 to conv3_1, before their ReLU. That may be applied in place when the next is asked for."""
+        return (after for _, after in self.convolved(pictures))
+
+    def convolved(self, pictures: Float[Tensor, "batch 3 height width"]) -> Iterator[tuple[Activations, Activations]]:
+        """What goes into each convolution, and what comes out."""
         x = ((pictures - self.mean) / self.deviation).to(self.dtype, memory_format=torch.channels_last)
         for index, weight, bias in zip(CONVOLUTIONS, self.weights, self.biases, strict=True):
-            x = F.conv2d(F.max_pool2d(x, 2) if index in POOLED_BEFORE else x, weight, bias, padding=1)
-            yield x
-            x.relu_()
+            before = F.max_pool2d(x, 2) if index in POOLED_BEFORE else x
+            x = F.conv2d(before.relu_() if index else before, weight, bias, padding=1)
+            yield before, x
 
     def describe(self, window: Picture) -> Float[Tensor, "rows columns feature"]:
-        """The activations of every layer, for each cell inside the window's halo."""
-        taps = []
-        for x, emphasis in zip(list(self.layers(window[None])), EMPHASIS, strict=True):
-            cell = CELL * x.shape[-1] // window.shape[-1]
-            # A sum over reshaped axes has a far cheaper gradient than average pooling.
-            blocks = x.permute(0, 2, 3, 1).reshape(x.shape[2] // cell, cell, x.shape[3] // cell, cell, -1)
-            taps.append(blocks.sum((1, 3)) * (emphasis / (cell**2 * x.shape[1])))
-        rim = HALO // CELL
-        return torch.cat(taps, -1)[rim:-rim, rim:-rim]
+        """pool1, pool2 and relu3_1, for each cell inside the window's halo. Larger layers cost more than they tell."""
+        _, _, (first, _), _, (second, third) = self.convolved(window[None])
+        taps, rim = (F.avg_pool2d(first, 2), second, third.relu_()), HALO // CELL
+        scaled = [tap[0].permute(1, 2, 0) * (emphasis / size) for tap, (size, emphasis) in zip(taps, TAPS, strict=True)]
+        return torch.cat(scaled, -1)[rim:-rim, rim:-rim]
 
 
 def cache_file() -> Path:

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from stereopaint.looks.passes import LARGEST_AREA, plan_passes
+from stereopaint.looks.passes import LARGEST_AREA, STROKE_AREA, plan_passes
 from stereopaint.settings import LookSettings
 from stereopaint.shot.images import read_colour, write_colour
 
@@ -69,4 +69,9 @@ def test_strokes_are_relative_to_the_frame_and_the_work_is_bounded(height, size,
     for each in plan.passes:
         area = each.shape[0] * each.shape[1]
         assert area < 1.02 * LARGEST_AREA
-        assert each.painting_area / area == pytest.approx(size**2, rel=0.1)
+        if each.painting_area != 3000 * 4000:  # grain is not enlarged beyond the painting's own pixels
+            assert each.painting_area / area == pytest.approx(size**2, rel=0.1)
+        if each.steps:
+            assert area < 1.02 * 4 * STROKE_AREA
+    if quality == "final" and height <= 2160:
+        assert plan.canvas[0] > 0.73 * height

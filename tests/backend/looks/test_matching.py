@@ -13,7 +13,7 @@ from safetensors.torch import load_file
 from stereopaint.errors import UserError
 from stereopaint.events import ignore
 from stereopaint.looks import matching, vgg
-from stereopaint.looks.palette import colour_table, recoloured, sampled_colours
+from stereopaint.looks.palette import colour_table, matched_colours, recoloured, sampled_colours
 from stereopaint.looks.windows import MOST_TILES, TILE, windows
 
 
@@ -58,6 +58,15 @@ def test_the_colour_table_reaches_the_targets_colours_and_keeps_light_above_dark
     mapped = recoloured(greys, table)
     assert (mapped - target).abs().mean() < 0.03
     assert np.all(np.diff(mapped.mean(0)[0, ::64]) > 0)
+
+
+def test_a_bright_face_in_a_dark_room_keeps_its_shading():
+    room = 0.05 + 0.1 * torch.rand(1, 96, 128, generator=seeded()).expand(3, -1, -1)
+    room[:, 20:50, 40:64] = 0.8
+    room[:, 30:33, 46:52] = 0.6  # an eye
+    bright = 0.5 + 0.5 * torch.rand(3, 64, 64, generator=seeded())
+    grey = recoloured(room, matched_colours([room], bright, keep=False)[0]).mean(0)
+    assert grey[40, 50] - grey[31, 49] > 0.15
 
 
 def test_a_server_that_ignores_ranges_gets_one_line_and_nothing_is_cached(monkeypatch, tmp_path):

@@ -26,7 +26,7 @@ def namesake(painting_file, tmp_path):
 
 def test_a_look_is_named_after_its_painting_and_never_replaces_another_paintings(photo, painting_file, namesake):
     assert [look_of(photo, path) for path in (painting_file, namesake, namesake)] == ["swirls", "Swirls-2", "Swirls-2"]
-    assert sorted(path.name for path in photo.look_folder("swirls").iterdir()) == ["000000.png", "look.json"]
+    assert {path.name for path in photo.look_folder("swirls").iterdir()} == {"000000.png", "behind.png", "look.json"}
     with pytest.raises(UserError, match="--overwrite"):
         look_of(photo, namesake, "SWIRLS")
     before = photo.colour_file(0, "swirls").read_bytes()

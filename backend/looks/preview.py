@@ -1,0 +1,69 @@
+"""One painted frame, to try a painting. It needs no depth or cameras, so footage will do as well as a shot."""
+
+from pathlib import Path
+
+import torch
+
+from ..delivery.stills import check_still, write_still
+from ..errors import UserError
+from ..events import Event, Listener
+from ..footage.pictures import read_painting
+from ..footage.reading import open_footage
+from ..settings import LookSettings
+from ..shot.folder import Shot, open_shot
+from ..shot.images import Colour, read_colour
+from .brush import Brush, Underlay
+from .palette import matched_colours, recoloured
+from .passes import LARGEST_AREA, STROKE_AREA
+from .pictures import as_colour, as_picture, at_most, resized, shape_of, shrunk
+from .take import palette_positions, stroke_randomness
+from .vgg import Vgg
+
+FOOTAGE_AREA = 1920 * 1080
+LATEST_DEFAULT = 48  # a video is decoded from its start, and this is past most fades
+
+
+def preview(
+    source: Path,
+    painting: Path,
+    out: Path,
+    frame: int | None,
+    settings: LookSettings,
+    device: torch.device,
+    tell: Listener,
+    overwrite: bool = False,
+) -> None:
+    if settings.method != "paint":
+        raise UserError(f"A preview shows --method paint only. For {settings.method}, stylize with --quality draft.")
+    if any(out.exists() and out.samefile(path) for path in (source, painting) if path.exists()):
+        raise UserError(f"{out} is an input, which is never replaced. Choose another name for the preview.")
+    check_still(out, overwrite)
+    style = as_picture(shrunk(read_painting(painting), LARGEST_AREA), device)
+    position, colour, samples = (from_shot if Shot(source).manifest_file.exists() else from_footage)(source, frame)
+    vgg = Vgg(device, tell)
+    tell(Event("progress", "Painting"))
+    table, style = matched_colours((as_picture(each, device) for each in samples), style, settings.keep_colours)
+    picture = as_picture(colour, device)
+    brush = Brush(vgg, style, shape_of(picture), settings)
+    guide = resized(picture, brush.plan.canvas)
+    guide = guide if table is None else recoloured(guide, table)
+    nothing = torch.zeros_like(guide[:1])
+    paint = brush.paint(guide, Underlay(guide, nothing, nothing), stroke_randomness(settings.seed, position))
+    write_still(out, as_colour(picture.lerp(resized(paint, shape_of(picture)), settings.strength)), overwrite, {})
+
+
+def from_shot(folder: Path, frame: int | None) -> tuple[int, Colour, list[Colour]]:
+    """The frame's position, the frame, and the frames that its colours are matched by: as in the look, its take's."""
+    shot = open_shot(folder)
+    position = len(shot.cameras) // 2 if frame is None else shot.cameras.positions_in(str(frame))[0]
+    others = palette_positions(shot.manifest.take_at(position))
+    samples = [shrunk(read_colour(shot.colour_file(other)), STROKE_AREA / 4) for other in others]
+    return position, read_colour(shot.colour_file(position)), samples
+
+
+def from_footage(path: Path, frame: int | None) -> tuple[int, Colour, list[Colour]]:
+    footage = open_footage(path)
+    number = min(footage.count // 2, LATEST_DEFAULT) if frame is None else footage.numbers(str(frame))[0]
+    shape = at_most((footage.height, footage.width), FOOTAGE_AREA)
+    (colour,) = footage.frames(number, number, shape[::-1])
+    return number, colour, [shrunk(colour, STROKE_AREA / 4)]

@@ -1,0 +1,49 @@
+"""A preview is one frame of what the look will be."""
+
+import cv2
+import numpy as np
+import pytest
+import torch
+from stereopaint.errors import UserError
+from stereopaint.events import ignore
+from stereopaint.footage.reading import open_footage
+from stereopaint.looks.preview import preview
+from stereopaint.settings import LookSettings
+from stereopaint.shot.images import read_colour, write_colour
+
+
+@pytest.fixture
+def previewed(painting_file, tmp_path):
+    def run(source, frame=None, out=tmp_path / "preview.png", **settings):
+        preview(source, painting_file, out, frame, LookSettings(**settings), torch.device("cpu"), ignore)
+        return read_colour(out)
+
+    return run
+
+
+@pytest.mark.parametrize("settings", [{}, {"keep_colours": True, "stroke_size": 2.0, "strength": 0.7}])
+def test_a_preview_of_a_shot_shows_its_look_and_adds_nothing_to_it(photo, paint, previewed, settings):
+    before = sorted(photo.folder.rglob("*"))
+    shown = previewed(photo.folder, **settings)
+    assert sorted(photo.folder.rglob("*")) == before
+    assert cv2.PSNR(shown, paint(photo, **settings)[0]) > cv2.PSNR(shown, read_colour(photo.colour_file(0))) + 3
+
+
+def test_footage_needs_no_solve_and_shows_the_frame_asked_for(video_file, previewed):
+    footage = open_footage(video_file)
+    (wanted,) = footage.frames(3, 3, (footage.width, footage.height))
+    assert np.array_equal(previewed(video_file, 3, strength=0.0, quality="draft"), wanted)
+    with pytest.raises(UserError, match="has no frames 999"):
+        previewed(video_file, 999)
+
+
+def test_a_preview_replaces_only_a_preview(photo, previewed, painting_file, tmp_path):
+    first = previewed(photo.folder, quality="draft")
+    assert not np.array_equal(previewed(photo.folder, quality="draft", seed=1), first)
+    with pytest.raises(UserError, match="never replaced"):
+        previewed(tmp_path / "preview.png")
+    with pytest.raises(UserError, match="never replaced"):
+        previewed(photo.folder, out=painting_file)
+    write_colour(tmp_path / "preview.png", first)
+    with pytest.raises(UserError, match="--overwrite"):
+        previewed(photo.folder)

@@ -17,20 +17,21 @@ from unittest.mock import patch
 import numpy as np
 import torch
 import torch.nn.functional as F
-from stereopaint.device import choose_device
-from stereopaint.events import ignore
-from stereopaint.footage.pictures import read_picture
-from stereopaint.looks.pictures import as_colour, as_picture, resized, shape_of
-from stereopaint.looks.stage import stylize
-from stereopaint.looks.vgg import Vgg
-from stereopaint.photo.around import cameras_around
-from stereopaint.photo.artnv import EVALUATIONS, Objective, matches_between, optimised
-from stereopaint.photo.behind import ensure_behind
-from stereopaint.settings import LookSettings, RenderSettings, SolveSettings
-from stereopaint.shot.folder import SOURCE, VIEWS_FOLDER, Shot, frame_file
-from stereopaint.shot.images import Colour, read_colour, write_colour
-from stereopaint.solve.stage import solve
-from stereopaint.views.stage import render
+
+from backend.device import choose_device
+from backend.events import ignore
+from backend.footage.pictures import read_picture
+from backend.looks.pictures import as_colour, as_picture, resized, shape_of
+from backend.looks.stage import stylize
+from backend.looks.vgg import Vgg
+from backend.photo.around import cameras_around
+from backend.photo.artnv import EVALUATIONS, Objective, matches_between, optimised
+from backend.photo.behind import ensure_behind
+from backend.settings import LookSettings, RenderSettings, SolveSettings
+from backend.shot.folder import SOURCE, VIEWS_FOLDER, Shot, frame_file
+from backend.shot.images import Colour, read_colour, write_colour
+from backend.solve.stage import solve
+from backend.views.stage import render
 
 from . import score
 from .paint import show

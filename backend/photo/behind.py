@@ -13,8 +13,8 @@ from ..shot.folder import SOURCE, Shot
 from ..shot.images import Colour, Depth, read_colour, read_depth, write_colour, write_depth
 from ..stereo import relief
 from .continuing import continued
+from .filling import filled
 from .layers import Layers, layers_of
-from .patches import filled
 
 
 def ensure_behind(shot: Shot, device: torch.device, look: str = SOURCE) -> None:

@@ -39,11 +39,11 @@ def continued(disparity: Disparity) -> Disparity:
 
 
 def without_ramps(disparity: Disparity) -> Disparity:
-    """A soft edge joins its near side, so that what is continued is the background and not the slope up from it."""
+    """Soft edges become steps, so that what is continued is the background and not the slope up from it."""
     far, near = extremes(disparity, 2)
     wide_far, wide_near = extremes(disparity, 6)
     is_step = near - far > np.maximum(LEAST_STEP, 0.45 * (wide_near - wide_far))
-    return np.where(is_step & (disparity > far + 0.2 * (near - far)), near, disparity)
+    return np.where(is_step, np.where(disparity > far + 0.2 * (near - far), near, far), disparity)
 
 
 def flooded(front: Disparity) -> Disparity:

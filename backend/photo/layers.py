@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-import torch
 from jaxtyping import Int
 
 from ..looks.pictures import Shape
@@ -13,7 +12,6 @@ from .continuing import LEAST_STEP, MARGIN, Disparity, pooled, working_shape
 
 UNUSABLE = 1e3  # a disparity that matches no surface
 CLEANED_STEP = 0.1  # a deeper step opens far enough to leave its rim behind as a ghost, so that is filled too
-TOLERANCE = 0.3  # of the step from the hidden layer up to the photo: what is nearer than this is foreground
 
 
 @dataclass(frozen=True)
@@ -30,24 +28,20 @@ class Layers:
         return Layers(pooled(self.front, shape), -pooled(-self.behind, shape), pooled(self.step, shape))
 
     def nearest_sources(self) -> Int[np.ndarray, "height width"]:
-        """Flat indices of the nearest usable pixel at the hidden depth. Outside the hole, each pixel has its own."""
+        """Flat indices of the nearest usable pixel at the hidden depth. Far from the hole, each pixel has its own."""
         sources = np.arange(self.front.size).reshape(self.front.shape)
-        bands = np.floor(np.log1p(self.behind) / LEAST_STEP)
-        front, hole = np.log1p(self.front) / LEAST_STEP, self.hole
+        # Bands of depth widen far in front of the relief, so that there are never many.
+        front, behind = (4 * np.arcsinh(plane / 4) / LEAST_STEP for plane in (self.front, self.behind))
+        # A margin keeps the foreground out of the hole when the result is scaled.
+        bands, hole = np.floor(extremes(behind, MARGIN)[0]), extremes(self.step, MARGIN)[1] > 0
         for band in np.unique(bands[hole]):
             usable = (front > band - 0.5) & (front < band + 1.25)
             if usable.any():
-                labels = cv2.distanceTransformWithLabels(
-                    (~usable).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
-                )[1]
+                others = (~usable).view(np.uint8)
+                _, labels = cv2.distanceTransformWithLabels(others, cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL)
                 wanted = hole & (bands == band)
                 sources[wanted] = np.flatnonzero(usable)[labels[wanted] - 1]
         return sources
-
-    def planes(self, device: torch.device) -> list[torch.Tensor]:
-        """`front`, `behind`, how far a surface may be from `behind` and still count as it, and `hole`."""
-        tolerance = np.maximum(TOLERANCE * self.step, LEAST_STEP)
-        return [torch.from_numpy(plane).to(device) for plane in (self.front, self.behind, tolerance, self.hole)]
 
 
 def layers_of(front: Disparity, behind: Disparity) -> Layers:

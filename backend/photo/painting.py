@@ -14,7 +14,7 @@ from ..settings import LookSettings
 from ..shot.folder import Shot
 from ..shot.images import Colour, read_colour
 from .behind import read_layers
-from .patches import filled
+from .filling import filled
 
 
 def painted_layers(

@@ -1,5 +1,8 @@
+import pytest
 import torch
-from stereopaint.descent import Adam
+from hypothesis import given
+from hypothesis import strategies as st
+from stereopaint.descent import Adam, Lbfgs, descend
 
 
 def test_steps_are_those_of_torchs_own_adam():
@@ -11,3 +14,37 @@ def test_steps_are_those_of_torchs_own_adam():
         theirs.sin().sum().backward()
         reference.step()
     torch.testing.assert_close(ours, theirs)
+
+
+@given(st.lists(st.floats(0.1, 3), min_size=1, max_size=4))
+def test_terms_one_at_a_time_descend_as_their_sum_does(scales):
+    apart, together = (torch.linspace(-1, 2, 5).requires_grad_() for _ in range(2))
+    descend(Adam([apart], (0.8, 0.95)), lambda: ((k * apart).sin().sum() for k in scales), [0.1, 0.05, 0.02])
+    summed = Adam([together], (0.8, 0.95))
+    for rate in (0.1, 0.05, 0.02):
+        summed.step(sum((k * together).sin().sum() for k in scales), rate)
+    torch.testing.assert_close(apart, together, atol=1e-4, rtol=0)
+
+
+def test_lbfgs_finds_the_floor_of_a_narrow_bowl_within_its_bounds():
+    values, goal = torch.full((6,), 0.5).requires_grad_(), torch.tensor([0.1, 0.9, 0.3, 0.7, 0.2, 1.0])
+    optimiser, steepness = Lbfgs([values], 10), torch.logspace(1, 4, 6)
+    descend(optimiser, lambda: [(steepness * (values - goal) ** 2).sum()], [1.0] * 50)
+    torch.testing.assert_close(optimiser.best[0], goal, atol=5e-3, rtol=0)
+    assert 0 <= values.min() <= values.max() <= 1
+
+
+def test_lbfgs_moves_a_million_values_that_the_loss_sees_in_bfloat16():
+    levels = torch.randint(256, (2, 1_000_000), generator=torch.Generator().manual_seed(0)) / 255
+    values, goal = levels[0].clone().requires_grad_(), levels[1]
+    optimiser = Lbfgs([values], 3)
+    descend(optimiser, lambda: [1e3 * (values.bfloat16().float() - goal).square().mean()], [1.0] * 6)
+    assert (optimiser.best[0] - goal).abs().mean() < 0.01
+
+
+@pytest.mark.parametrize("fault", [float("nan"), 1e9])
+def test_lbfgs_recovers_from_a_step_that_flies_off(fault):
+    values, faults = torch.full((4,), 0.9).requires_grad_(), iter([1, 1, fault, *[1] * 20])
+    optimiser = Lbfgs([values], 5)
+    descend(optimiser, lambda: [next(faults) * (1 + 10 * (values - 0.2).square().sum())], [1.0] * 12)
+    torch.testing.assert_close(optimiser.best[0], torch.full((4,), 0.2), atol=1e-3, rtol=0)

@@ -1,0 +1,42 @@
+"""Filling the hidden layer's colour, coarse to fine, from patches of the background at the same depth."""
+
+import torch
+import torch.nn.functional as F
+
+from ..looks.pictures import Picture, blurred, resized, shape_of, with_area
+from .blending import Material, Planes
+from .continuing import working_shape
+from .layers import UNUSABLE, Layers
+from .patches import Patches
+
+ROUNDS = {4: 4, 2: 3, 1: 1}  # of searching and blending, at each fraction of the working size
+TEXTURE = 3.0  # the weight of local contrast beside colour. Without it, smooth patches win and the fill is a smear
+SMEAR_TRUST = 0.01  # in the first guess: any more, and stripes do not run on
+
+
+def filled(picture: Picture, layers: Layers) -> Picture:
+    """The picture, with the background continued into the hole."""
+    if not layers.hole.any():
+        return picture
+    working, random = working_shape(shape_of(picture)), torch.Generator().manual_seed(0)
+    small = layers.shrunk(working)
+    described = with_texture(resized(picture, working, "bilinear"), small)
+    smear = described.flatten(1)[:, torch.from_numpy(small.nearest_sources()).to(picture.device)]
+    smear[-1] = SMEAR_TRUST
+    field = None
+    for fraction, rounds in ROUNDS.items():
+        shape = with_area(working, working[0] * working[1] / fraction**2)
+        patches = Patches(Material(resized(described, shape, "bilinear"), smear, layers.shrunk(shape)))
+        for _ in range(rounds):
+            field = patches.improved(field, random)
+    assert field
+    return Material(picture, smear[:3], layers).blended(field).clamp(0, 1)
+
+
+def with_texture(picture: Picture, layers: Layers) -> Planes:
+    """Colour, local contrast apart from that of depth edges, and a plane of zeros that will hold the trust."""
+    usable = torch.from_numpy(layers.front < UNUSABLE).to(picture)[None]
+    usable = -F.max_pool2d(-usable, 5, 1, 2)
+    contrast = (picture - blurred(picture, 2)).abs().mean(0, keepdim=True)
+    texture = blurred(contrast * usable, 3) / (blurred(usable, 3) + 0.01)
+    return torch.cat([picture, TEXTURE * texture, torch.zeros_like(texture)])

@@ -14,7 +14,7 @@ from .sampling import Colours, weighted_colours
 from .sight import MISS, TORN, Sight, Witnesses, agreement, sight
 from .tiles import Tiled, Tiles, Tiling, tile_peaks, tile_sums
 
-NEGLIGIBLE = 0.1  # of the greatest weight at a pixel. It is taken off every weight, so few frames are read there
+NEGLIGIBLE = 0.2  # of the greatest weight at a pixel. It is taken off every weight, so few frames are read there
 MOVING_WORTH = 1e9  # moving things come from the moment's frame, however well others saw the place
 SEEN_PAST = 0.01  # the worth of another frame that shows what is behind the point: better than a hole
 STRICTNESS = 10  # on the own frame's miss, away from its own splat, which already has all that it saw
@@ -109,7 +109,7 @@ class Blender:
         return seen, worth.mul_(seen.margin.square().square_())
 
     def own_standing(self, seen: Sight, nearness: Tiled, choice: Candidates) -> Tiled:
-        """A factor on the own frame's worth. Also corrects its miss: on its splat it is right, whatever the rounding."""
+        """A factor on the own frame's worth. Also corrects its miss: on its splat it is right, despite rounding."""
         moved = (nearness - choice.splat).abs_().mul_(self.witnesses.parallax(0) / HARMLESS).clamp_(max=1)
         elsewhere = (nearness - choice.own).abs_().gt_(1e-5 * nearness)
         seen.miss.mul_(moved.clamp_(min=elsewhere.mul_(STRICTNESS)))

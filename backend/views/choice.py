@@ -15,7 +15,7 @@ from .masks import TINY, ramp
 # Costs are in radians: a frame that saw a point from this far off the view's direction is as bad.
 COARSER_COST = 0.15  # for each factor of e by which it saw the point smaller than the view does
 FINER_COST = 0.03
-TIME_COST, TIME_SPAN = 0.03, 12  # the cost of another time rises to this, over about so many positions
+TIME_COST, TIME_SPAN = 0.04, 4  # the cost of another time rises to this, and halfway within so many positions
 LEAST_COST = 1e-6
 HIDDEN_LAYER_COST = 2.0
 
@@ -59,7 +59,7 @@ def cast(
 
 
 def time_cost(positions_apart: np.ndarray) -> np.ndarray:
-    return TIME_COST * (1 - np.exp(-np.abs(positions_apart) / TIME_SPAN))
+    return TIME_COST * positions_apart**2 / (positions_apart**2 + TIME_SPAN**2)
 
 
 def viewing_cost(from_source: Tensor, from_view: Tensor, zoom: Tensor) -> Tensor:

@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import product
 from math import ceil, sqrt
-from pathlib import Path
 
+import cv2
 import numpy as np
 import torch
 import torch.nn.functional as F
@@ -13,11 +12,10 @@ from jaxtyping import Float, UInt8
 from torch import Tensor
 
 from ..geometry.pinhole import transform
-from ..geometry.splat import Plane, grown, spread
+from ..geometry.splat import Plane, spread
 from ..shot.cameras import Cameras
 from ..shot.folder import Shot
-from ..shot.images import read_colour, read_depth, read_mask
-from .masks import above
+from ..shot.images import Colour, Depth, read_colour, read_depth, read_mask
 
 Channels = UInt8[Tensor, "3 height width"]
 
@@ -77,6 +75,7 @@ def camera_at(cameras: Cameras, position: int) -> Camera:
 class Cloud:
     camera: Camera
     colour: Channels
+    thumbnail: Float[Tensor, "3 row column"]  # about a pixel for each cell
     depth: Plane  # in half floats, and negative on things that move
     halvings: dict[tuple[int, int], Channels] = field(default_factory=dict)
 
@@ -86,38 +85,21 @@ class Cloud:
             return self.colour
         if (down, across) not in self.halvings:
             larger = self.halved(max(down - 1, 0), max(across - 1, 0))
-            self.halvings[down, across] = as_bytes(shrunk(larger, (1 + bool(down), 1 + bool(across)), "bicubic"))
+            shape = [
+                (side + 1) // 2 if times else side for side, times in zip(larger.shape[1:], (down, across), strict=True)
+            ]
+            planes = (
+                F.interpolate(plane[None, None].float(), shape, mode="bicubic", antialias=True) for plane in larger
+            )
+            self.halvings[down, across] = torch.stack([as_bytes(plane[0, 0]) for plane in planes])
         return self.halvings[down, across]
 
     @cached_property
-    def fringe(self) -> Plane:
+    def fringe(self) -> UInt8[Tensor, "height width"]:
         """1 on the background just beside a nearer thing, where a solved outline often leaves a trace of that thing."""
-        depth = self.depth.abs().float()
-        return above(depth, FRINGED * spread(depth, torch.minimum, self.camera.cell)).byte()
-
-    @property
-    def calm_depth(self) -> Plane:
-        """Smoothed over a few cells, but never across an edge."""
-        depth = self.depth.abs().float()
-        for step, axis in product((1, self.camera.cell // 2, self.camera.cell, self.camera.cell + 1), (0, 1)):
-            if (pairs := depth.shape[axis] - step) > 0:
-                one, other = depth.narrow(axis, 0, pairs), depth.narrow(axis, step, pairs)
-                flow = other - one
-                flow *= flow.abs().lt_((SAME_SURFACE - 1) * one)
-                one.add_(flow, alpha=1 / 3)
-                other.sub_(flow, alpha=1 / 3)
-        return depth
-
-    @cached_property
-    def thumbnail(self) -> Float[Tensor, "3 row column"]:
-        return shrunk(self.colour, (self.camera.cell,) * 2, "bilinear")
-
-
-def shrunk(colour: Channels, factors: tuple[int, int], mode: str) -> Float[Tensor, "3 row column"]:
-    shape = [ceil(side / factor) for side, factor in zip(colour.shape[1:], factors, strict=True)]
-    return torch.cat(
-        [F.interpolate(plane[None, None].float(), shape, mode=mode, antialias=True)[0] for plane in colour]
-    )
+        depth, stride = self.depth.abs(), self.camera.cell // 2
+        limit = FRINGED * spread(depth[::stride, ::stride].float(), torch.minimum, 2)
+        return (depth > F.interpolate(limit.half()[None, None], depth.shape)[0, 0]).byte()
 
 
 def as_bytes(levels: Tensor) -> Tensor:
@@ -125,14 +107,13 @@ def as_bytes(levels: Tensor) -> Tensor:
 
 
 def read_cloud(shot: Shot, look: str, position: int, device: torch.device) -> Cloud:
-    camera = camera_at(shot.cameras, position)
+    depth = read_depth(shot.depth_file(position))
     # An outline's pixels mix both sides. Growing the near side takes them along, so they leave no halo behind.
-    depth = torch.from_numpy(read_depth(shot.depth_file(position))).to(device)
-    nearest = spread(depth, torch.minimum)
-    depth = torch.minimum(depth, nearest + (depth / nearest).lt_(STEP).mul_(depth))
+    nearest = cv2.erode(depth, square(1))
+    np.copyto(depth, nearest, where=depth > STEP * nearest)
     if (moving := read_mask(shot.moving_file(position))).any():
-        depth *= 1 - 2 * grown(torch.from_numpy(moving).to(device), MOVING_MARGIN).float()
-    return Cloud(camera, read_channels(shot.colour_file(position, look), device), depth.half())
+        np.negative(depth, out=depth, where=cv2.dilate(moving.view(np.uint8), square(MOVING_MARGIN)) > 0)
+    return as_cloud(camera_at(shot.cameras, position), read_colour(shot.colour_file(position, look)), depth, device)
 
 
 def read_hidden_layer(shot: Shot, look: str, device: torch.device) -> Cloud | None:
@@ -140,9 +121,15 @@ def read_hidden_layer(shot: Shot, look: str, device: torch.device) -> Cloud | No
     colour, depth = shot.behind_colour_file(look), shot.behind_depth_file()
     if not (colour.is_file() and depth.is_file()):
         return None
-    behind = torch.from_numpy(read_depth(depth)).to(device)
-    return Cloud(camera_at(shot.cameras, 0), read_channels(colour, device), behind.half())
+    return as_cloud(camera_at(shot.cameras, 0), read_colour(colour), read_depth(depth), device)
 
 
-def read_channels(path: Path, device: torch.device) -> Channels:
-    return torch.from_numpy(read_colour(path)).to(device).permute(2, 0, 1).contiguous()
+def square(radius: int) -> np.ndarray:
+    return np.ones((2 * radius + 1,) * 2, np.uint8)
+
+
+def as_cloud(camera: Camera, colour: Colour, depth: Depth, device: torch.device) -> Cloud:
+    small = camera.strided(camera.cell)
+    thumbnail = cv2.resize(colour, (small.width, small.height), interpolation=cv2.INTER_AREA)
+    full, reduced = (torch.from_numpy(np.stack(cv2.split(image))).to(device) for image in (colour, thumbnail))
+    return Cloud(camera, full, reduced.float(), torch.from_numpy(depth).half().to(device))

@@ -46,7 +46,7 @@ def draw(casting: Casting, camera: Camera, dome: Dome, transparent: bool) -> Vie
         levels, seen = blender.blended(tiles, surface, choice)
         for plane, part in zip((*colour, alpha, nearness), (*as_bytes(levels), seen, surface), strict=True):
             plane.index_copy_(0, tiles, part)
-    fill(colour, nearness, alpha, spread(still.nearness, torch.minimum, 2), tiling, dome)
+    fill((*colour, nearness), alpha, spread(still.nearness, torch.minimum, 2), tiling, dome)
     colour, nearness = tiling.joined(colour), tiling.joined(nearness)
     soften_outlines(colour, nearness, witnesses.parallax(0))
     seen = as_bytes(255 * tiling.joined(alpha)) if transparent else torch.full_like(colour[0], 255)

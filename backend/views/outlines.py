@@ -3,13 +3,15 @@
 from typing import NamedTuple
 
 import torch
+from jaxtyping import Int
+from torch import Tensor
 
 from ..geometry.splat import Plane, spread
 from .clouds import SAME_SURFACE, Channels, as_bytes
 from .masks import above, ramp, where_set
 from .sight import agreement
 from .surface import Backdrop
-from .tiles import Nodes, Tiled, Tiles, Tiling, tile_peaks, windowed
+from .tiles import PIXELS_AT_ONCE, Nodes, Tiled, Tiles, Tiling, tile_peaks, windowed
 
 CONTOUR = 0.3  # of the way from the far side's nearness to the near side's
 BEFORE_MOVERS = 0.4  # of a moving thing's nearness: its depth is a guess, so only what is clearly nearer hides it
@@ -60,13 +62,23 @@ def soften_outlines(colour: Channels, nearness: Plane, parallax: float) -> None:
 
     `parallax` is the pixels by which the view has shifted a thing of nearness 1.
     """
-    (height, width), beyond = nearness.shape, spread(nearness, torch.minimum)
-    outline = where_set(nearness - EDGE * beyond)
+    (height, width), outline = nearness.shape, outline_pixels(nearness)
     around = torch.arange(-1, 2, device=nearness.device)[:, None]
     y, x = (outline // width + around).clamp(0, height - 1), (outline % width + around).clamp(0, width - 1)
     beside, near = (y[:, None] * width + x).flatten(0, 1), nearness.take(outline)
-    behind = (EDGE * nearness.take(beside)).lt_(near)
-    behind /= behind.sum(0).clamp(min=1)
-    clearness = CLEARNESS * (parallax * (near - beyond.take(outline))).clamp(max=1) * behind.sum(0)
+    others = nearness.take(beside)
+    behind = (EDGE * others).lt_(near)
+    behind /= behind.sum(0)
+    clearness = CLEARNESS * (parallax * (near - others.amin(0))).clamp(max=1)
     for plane in colour.flatten(1):
         plane[outline] = as_bytes(plane.take(outline).float().lerp((plane.take(beside) * behind).sum(0), clearness))
+
+
+def outline_pixels(nearness: Plane) -> Int[Tensor, " pixel"]:
+    """Those beside a farther one. In bands, because large planes are slow to allocate."""
+    (height, width), found = nearness.shape, []
+    rows = max(PIXELS_AT_ONCE // width, 1)
+    for top in range(0, height, rows):
+        beyond = spread(nearness[max(top - 1, 0) : top + rows + 1], torch.minimum)[min(top, 1) :][:rows]
+        found.append(where_set(beyond.mul(EDGE).lt_(nearness[top : top + rows])) + top * width)
+    return torch.cat(found)

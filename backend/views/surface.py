@@ -3,6 +3,8 @@
 Depth here is inverse, as `nearness`, and 0 where there is none.
 """
 
+from itertools import product
+from math import ceil, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +15,7 @@ from torch import Tensor
 
 from ..geometry.fill import fill_depth
 from ..geometry.splat import Plane, Planes, splat_nearness, spread
-from .clouds import Camera, Cloud
+from .clouds import SAME_SURFACE, Camera, Cloud
 from .masks import TINY, above, ramp, where_set
 from .sight import TORN, Sight, Witnesses, agreement
 from .tiles import Nodes, Tiling, on_nodes, wide_means, windowed
@@ -23,6 +25,7 @@ Points = Float[Tensor, "2 node"]
 
 PEELS = 2
 ONE_LAYER = (0.3, 0.2)  # of their depth: frames that put a surface this far apart may still mean the same one
+FINEST_AREA = 2_200_000  # pixels of the own frame's splat
 NEXT_LAYER = 1.05  # a ratio of depths
 DEPTH_SHARPNESS = 2  # lower than colour's: the more frames, the steadier the surface
 
@@ -39,10 +42,10 @@ class Backdrop(NamedTuple):
     moving: Nodes  # 1 around the moment's moving things
 
 
-def splatted(clouds: list[Cloud], depths: list[Plane], stride: int, camera: Camera) -> Planes:
-    device, first = depths[0].device, (min(stride, *depths[0].shape) - 1) // 2
-    depth = torch.stack([depth[first::stride, first::stride] for depth in depths]).float()
-    lenses = torch.stack([cloud.camera.strided(stride, first).lens(device) for cloud in clouds])
+def splatted(clouds: list[Cloud], depth: Planes, stride: int, camera: Camera) -> Planes:
+    """`depth` has every so many of each cloud's rows and columns."""
+    device = depth.device
+    lenses = torch.stack([cloud.camera.strided(stride).lens(device) for cloud in clouds])
     transforms = torch.stack([camera.transform_from(cloud.camera, device) for cloud in clouds])
     nearness = splat_nearness(depth, lenses, camera.lens(device), transforms, camera.height, camera.width)
     return spread(spread(nearness, torch.minimum), torch.maximum)  # without the spray from soft edges
@@ -50,20 +53,35 @@ def splatted(clouds: list[Cloud], depths: list[Plane], stride: int, camera: Came
 
 def own_surface(cloud: Cloud, camera: Camera, angle: float) -> Plane:
     """Pixel by pixel, with its moving things. From a wide angle, ripples in its depth would fray every outline."""
-    stride = max(int((cloud.camera.intrinsics[:2] / camera.intrinsics[:2]).min()), 1)
-    depth = cloud.depth.abs()
+    factor = ceil(sqrt(camera.height * camera.width / FINEST_AREA))
+    fine = camera.strided(factor, (factor - 1) / 2)
+    stride = max(int((cloud.camera.intrinsics[:2] / fine.intrinsics[:2]).min()), 1)
+    depth = cloud.depth[::stride, ::stride].abs().float()
     if angle > TORN[0]:
-        depth = depth.float().lerp(cloud.calm_depth, float(np.interp(angle, TORN, (0, 1))))
-    return splatted([cloud], [depth], stride, camera)[0]
+        depth = depth.lerp(calmed(depth, ceil(cloud.camera.cell / stride)), float(np.interp(angle, TORN, (0, 1))))
+    nearness = splatted([cloud], depth[None], stride, fine)
+    return F.interpolate(nearness[None], (camera.height, camera.width), mode="nearest-exact")[0, 0]
+
+
+def calmed(depth: Plane, cell: int) -> Plane:
+    """Smoothed over a few cells, but never across an edge."""
+    depth = depth.clone()
+    for step, axis in product((1, (cell + 1) // 2, cell, cell + 1), (0, 1)):
+        if (pairs := depth.shape[axis] - step) > 0:
+            one, other = depth.narrow(axis, 0, pairs), depth.narrow(axis, step, pairs)
+            flow = other - one
+            flow *= flow.abs().lt_((SAME_SURFACE - 1) * one)
+            one.add_(flow, alpha=1 / 3)
+            other.sub_(flow, alpha=1 / 3)
+    return depth
 
 
 def backdrop(witnesses: Witnesses, tiling: Tiling, usual_depth: float) -> Backdrop:
     """Where frames have a surface at about the same depth it is their mean, so it bends from one to the next."""
     clouds, pixels = witnesses.clouds, tiling.node_pixels.flatten(1)
     stride = clouds[0].camera.cell * tiling.side // tiling.view.cell
-    splats = splatted(
-        [clouds[0], *clouds], [-clouds[0].depth, *(cloud.depth for cloud in clouds)], stride, tiling.nodes
-    )
+    depths = [cloud.depth[::stride, ::stride] for cloud in clouds]
+    splats = splatted([clouds[0], *clouds], torch.stack([-depths[0], *depths]).float(), stride, tiling.nodes)
     moving = windowed(spread(above(splats[0], 0), torch.maximum, 3), 2)
     layers, seen = settled(splats[1:].flatten(1), witnesses, pixels)
     costs = witnesses.costs(pixels, layers.amax(0).clamp_(min=0.3 / usual_depth))

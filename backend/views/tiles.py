@@ -1,4 +1,4 @@
-"""A view cut into square tiles, so that each frame is read only where it counts. Smooth fields live on their corners."""
+"""A view cut into square tiles, so that a frame is read only where it counts. Smooth fields live on the corners."""
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -15,7 +15,7 @@ Nodes = Float[Tensor, "*batch node_row node_column"]  # a value for each corner
 Tiled = Shaped[Tensor, "*batch tile pixel"]
 Tiles = Int[Tensor, " tile"]
 
-PIXELS_AT_ONCE = 2**19
+PIXELS_AT_ONCE = 2**20
 
 
 @dataclass(frozen=True)
@@ -54,8 +54,9 @@ class Tiling:
         return (corners.mT @ self.corner_shares).view(*field.shape[:-2], len(tiles), -1)
 
     def batches(self, tiles: Tiles) -> tuple[Tiles, ...]:
-        """So that working memory does not grow with the view."""
-        return tiles.split(max(PIXELS_AT_ONCE // self.side**2, 1)) if len(tiles) else ()
+        """Sorted tiles in bands of the view, so that working memory does not grow with its size."""
+        bands = (tiles // max(PIXELS_AT_ONCE // self.side**2, 1)).bincount()
+        return tiles.split([count for count in bands.tolist() if count]) if len(tiles) else ()
 
     def located(self, pixels: Int[Tensor, "*batch"]) -> Int[Tensor, "*batch"]:
         """From indices into a flattened picture to indices into a flattened tiled one."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import torch
 import torch.nn.functional as F
-from jaxtyping import Float, Int, UInt8
+from jaxtyping import Float, Int
 from torch import Tensor
 
 from ..geometry.fill import row_crossing
@@ -19,6 +19,7 @@ REACH = 2  # cells, over which the background beside a hole is continued
 MIRROR_REACH = 0.5  # of that
 FOREGROUND = 1.25  # times as near as the hole
 SEEN_WEIGHT = 0.2  # in the wash, beside the background that is continued into holes
+TILE_SAMPLES = 40  # at least
 
 
 class Rim(NamedTuple):
@@ -31,18 +32,12 @@ class Rim(NamedTuple):
     distances: Float[Tensor, "2 hole"]  # in reaches
 
 
-def fill(
-    colour: UInt8[Tensor, "3 tile pixel"], nearness: Tiled, alpha: Tiled, far: Nodes, tiling: Tiling, dome: Dome
-) -> None:
-    """In place. `far` is a guess at the nearness of the background, everywhere."""
-    if not len(tiles := where_set(tile_sums(1 - alpha))):
+def fill(planes: tuple[Tiled, ...], alpha: Tiled, far: Nodes, tiling: Tiling, dome: Dome) -> None:
+    """Red, green, blue and nearness, in place. `far` is a guess at the nearness of the background, everywhere."""
+    if not len(tiles := where_set(tile_sums(alpha).lt_(alpha.shape[1]))):
         return
-    planes, rim = (*colour, nearness), find_rim(nearness, alpha, far, tiling)
-    sums = torch.stack([*(tile_sums(plane * alpha) for plane in planes), tile_sums(alpha)]).mul_(SEEN_WEIGHT)
-    weights = rim.shares * ramp(rim.distances, 1, 0.5)
-    continued = torch.stack([*((plane.take(rim.edges) * weights).sum(0) for plane in planes), weights.sum(0)])
-    sums.index_add_(1, rim.holes // alpha.shape[1], continued)
-    wash = washed(sums.view(5, *tiling.shape) / alpha.shape[1], torch.cat([dome.colour, far.mean()[None]]))
+    rim = find_rim(planes[3], alpha, far, tiling)
+    wash = washed(tile_colours(planes, alpha, rim).view(5, *tiling.shape), torch.cat([dome.colour, far.mean()[None]]))
     wash = F.avg_pool2d(F.pad(wash, (1, 1, 1, 1), "replicate"), 2, 1)
     places, shrinking = dome.places(tiling.view, tiling.node_pixels)
     for part in tiling.batches(tiles):
@@ -56,6 +51,17 @@ def fill(
         plane.view(-1).index_copy_(0, rim.holes, like(plane, mixed))
 
 
+def tile_colours(planes: tuple[Tiled, ...], alpha: Tiled, rim: Rim) -> Float[Tensor, "5 tile"]:
+    """Each plane times a weight, and the weight. A hole hides background, so its rim counts for most."""
+    pixels = alpha.shape[1]
+    some = slice(None, None, max(pixels // TILE_SAMPLES, 1))
+    seen = alpha[:, some] * (SEEN_WEIGHT / alpha[:, some].shape[1])
+    sums = torch.stack([*(tile_sums(plane[:, some] * seen) for plane in planes), tile_sums(seen)])
+    weights = rim.shares * ramp(rim.distances, 1, 0.5) / pixels
+    continued = torch.stack([*((plane.take(rim.edges) * weights).sum(0) for plane in planes), weights.sum(0)])
+    return sums.index_add_(1, rim.holes // pixels, continued)
+
+
 def like(plane: Tensor, values: Tensor) -> Tensor:
     return values if plane.is_floating_point() else as_bytes(values)
 
@@ -64,7 +70,7 @@ def find_rim(nearness: Tiled, alpha: Tiled, far: Nodes, tiling: Tiling) -> Rim:
     known, reach = above(alpha, 0), REACH * tiling.view.cell
     close = spread(above(tile_sums(known), 0).view(tiling.shape), torch.maximum, ceil(reach / tiling.side)).view(-1, 1)
     # Deep in a hole the depth is next to nothing: no pixel to fill, and never the background.
-    depth = tiling.joined((known / nearness.clamp(min=TINY)).add_(TINY * (1 - close)))
+    depth = tiling.joined(known.div_(nearness).nan_to_num_().add_(TINY * (1 - close)))
     (height, width), flat = depth.shape, depth.view(-1)
     holes, *across = row_crossing(depth)[:3]
     turned, *down = (index % height * width + index // height for index in row_crossing(depth.T.contiguous())[:3])

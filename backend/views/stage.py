@@ -12,7 +12,7 @@ import torch
 from ..delivery import formats
 from ..delivery.frames import check_output, check_replaceable, write_sequence
 from ..delivery.planes import Picture
-from ..delivery.soundtrack import soundtrack
+from ..delivery.soundtrack import Soundtrack, soundtrack
 from ..delivery.video import Encoding, write_video
 from ..events import Event, Listener, counted
 from ..overlap import mapped
@@ -55,11 +55,8 @@ def render(
         frames = drawn_frames(Scenery(shot, look, device), Rigs(shot, path, settings), path, rows, layout, settings)
     frames = counted(frames, "Rendering", len(rows), tell)
     if formats.is_video(out):
-        rate = shot.manifest.rate if not rate or isclose(rate, shot.manifest.rate, rel_tol=1e-4) else rate
         sound = None if settings.silent else soundtrack(shot, path.cameras.numbers, rows)
-        if sound and rate != shot.manifest.rate:
-            tell(Event("warning", f"At {float(rate):g} frames a second the sound would not fit, so it is left out."))
-            sound = None
+        rate, sound = retimed(shot.manifest.rate, rate, sound, tell)
         pictures = (picture for picture, _ in frames)
         write_video(out, pictures, len(rows), rate, Encoding(settings.codec, settings.layout, sound))
     else:
@@ -68,6 +65,17 @@ def render(
         fx, fy = path.cameras.intrinsics[0, :2]
         suffix = layout_suffix("quilt", path.cameras.width / fx / (path.cameras.height / fy))
         tell(Event("note", f"Looking Glass reads a quilt's grid from its file's name. End that in {suffix}."))
+
+
+def retimed(
+    filmed: Fraction, asked: Fraction | None, sound: Soundtrack | None, tell: Listener
+) -> tuple[Fraction, Soundtrack | None]:
+    """A rate such as 29.97 means the filmed one, rounded."""
+    if not asked or isclose(asked, filmed, rel_tol=1e-4):
+        return filmed, sound
+    if sound:
+        tell(Event("warning", f"At {float(asked):g} frames a second the sound would not fit, so it is left out."))
+    return asked, None
 
 
 def chosen_layout(shot: Shot, out: Path, settings: RenderSettings) -> Layout:
@@ -89,9 +97,8 @@ def drawn_frames(
         return scenery.views(eyes, int(path.moments[row]), settings.transparent), eyes
 
     def picture_of(view: View) -> np.ndarray:
-        return (
-            (torch.cat([view.colour, view.seen[..., None]], 2) if settings.transparent else view.colour).cpu().numpy()
-        )
+        picture = torch.cat([view.colour, view.seen[..., None]], 2) if settings.transparent else view.colour
+        return picture.cpu().numpy()
 
     def packed(item: tuple[list[View], list[Camera]]) -> Frame:
         views, eyes = item

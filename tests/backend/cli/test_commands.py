@@ -4,13 +4,14 @@ import shutil
 from pathlib import Path
 
 import cv2
+import numpy as np
 import pytest
 import torch
 from stereopaint.cli.commands import announce
 from stereopaint.demo import inputs
 from stereopaint.footage.reading import open_footage
 from stereopaint.shot.folder import open_shot
-from stereopaint.shot.images import read_colour
+from stereopaint.shot.images import read_colour, write_colour
 from stereopaint.shot.report import Report, TakeReport, write_report
 
 BUILTIN = "--depth-model=builtin"
@@ -65,6 +66,21 @@ def test_an_import_is_rendered_from_cameras_that_it_lacks(cli, exact_shot, tmp_p
     for number in (5, 9):
         assert (
             cv2.PSNR(read_colour(tmp_path / f"odd/{number:06}.png"), read_colour(exact_shot.colour_file(number))) > 25
+        )
+
+
+@pytest.mark.parametrize("footage", ["chart.png", "chart.mp4"])
+def test_a_colour_chart_goes_through_the_solve_and_every_codec(cli, ffmpeg, tmp_path, footage):
+    colours = np.random.default_rng(1).integers(0, 256, (4, 6, 3), np.uint8)
+    write_colour(tmp_path / "chart.png", colours.repeat(48, 0).repeat(48, 1))
+    as_bt709 = "-vf", "scale=out_color_matrix=bt709:flags=accurate_rnd,format=yuv420p", "-colorspace", "bt709"
+    ffmpeg("-loop", 1, "-i", tmp_path / "chart.png", "-frames:v", 3, *as_bt709, "-qp", 0, tmp_path / "chart.mp4")
+    assert cli("solve", tmp_path / footage, tmp_path / "a.shot", BUILTIN).status == 0
+    for out, codec in ("a.mp4", "h264"), ("a.mp4", "hevc"), ("a.mov", "prores"):
+        assert cli("render", tmp_path / "a.shot", tmp_path / out, "--codec", codec, "--frames=0-2").status == 0
+        pixels = np.frombuffer(ffmpeg("-i", tmp_path / out, "-f", "rawvideo", "-pix_fmt", "rgb24", "-"), np.uint8)
+        assert (
+            np.abs(pixels.reshape(3, 192, 576, 3)[:, 24::48, 24::48].astype(int) - np.tile(colours, (2, 1))).max() <= 2
         )
 
 

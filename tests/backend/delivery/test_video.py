@@ -5,6 +5,7 @@ from fractions import Fraction
 import cv2
 import numpy as np
 import pytest
+from stereopaint.delivery.soundtrack import Soundtrack
 from stereopaint.delivery.video import Encoding, write_video
 from stereopaint.errors import UserError
 
@@ -92,6 +93,15 @@ def test_prores_keeps_straight_alpha(ffmpeg, tmp_path):
     read = np.frombuffer(ffmpeg("-i", tmp_path / "a.mov", "-f", "rawvideo", "-pix_fmt", "rgba", "-"), np.uint8)
     read = read.reshape(picture.shape).astype(int)
     assert np.abs(read - picture).max() <= 1 and read[0, [0, -1], 3].tolist() == [0, 255]
+
+
+def test_the_index_of_a_long_irregular_video_with_sound_fits_before_it(ffmpeg, ffprobe, tmp_path):
+    ffmpeg("-f", "lavfi", "-i", "sine=d=1:r=48000", tmp_path / "sound.flac")
+    times = np.cumsum(np.random.default_rng(0).uniform(0.005, 0.03, 2001))
+    for name in "a.mp4", "a.mov":
+        encoding = Encoding("auto", "vr180", Soundtrack(tmp_path / "sound.flac", times))
+        write_video(tmp_path / name, blank(16, 16, 2000), 2000, RATE, encoding)
+        assert ffprobe(tmp_path / name, "-count_packets")["streams"][0]["nb_read_packets"] == "2000"
 
 
 def test_a_frame_too_small_for_hevc_is_refused(tmp_path):

@@ -9,7 +9,7 @@ from typing import TextIO
 from ..events import Event
 from .display import Display, JsonDisplay, PlainDisplay
 from .failures import explained
-from .parser import make_parser
+from .parser import parse
 from .stopping import interruptible, stop_with_stdin
 
 
@@ -20,7 +20,7 @@ def main(words: Sequence[str] | None = None) -> int:
     with private_stdout() as stdout, closing(choose_display(stdout, as_json="--json" in words)) as display:
         try:
             with redirect_stdout(stdout):
-                options = make_parser().parse_args(words or ["--help"])
+                options = parse(words or ["--help"])
             with interruptible():
                 if options.stop_with_stdin:
                     stop_with_stdin()

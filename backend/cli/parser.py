@@ -1,7 +1,7 @@
 """The commands and their arguments."""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NoReturn
 
@@ -32,6 +32,17 @@ LEFT_OUT: dict[tuple[str, type], tuple[str, ...]] = {
 class Parser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise UserError(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
+
+
+def parse(words: Sequence[str]) -> Namespace:
+    parser = make_parser()
+    options, rest = parser.parse_known_args(words)
+    if "pictures" in options:  # argparse leaves over those that follow an option
+        options.pictures += [Path(word) for word in rest if word and word[0] != "-"]
+        rest = [word for word in rest if not word or word[0] == "-"]
+    if rest:
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    return options
 
 
 def make_parser() -> ArgumentParser:

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from stereopaint.cli import main
 from stereopaint.cli.options import add_settings, chosen
-from stereopaint.cli.parser import Parser, make_parser
+from stereopaint.cli.parser import Parser, make_parser, parse
 from stereopaint.settings import (
     DeviceSettings,
     LookSettings,
@@ -49,6 +49,11 @@ def test_a_switch_and_a_percent_sign():
     assert [chosen(parser.parse_args(words), Group).go_on for words in ([], ["--go-on"])] == [False, True]
 
 
+def test_pictures_may_come_on_either_side_of_an_option():
+    for words in "a.png --on source b.png", "--on source a.png b.png", "a.png b.png --on source":
+        assert [str(picture) for picture in parse(["spread", "shot", *words.split()]).pictures] == ["a.png", "b.png"]
+
+
 def test_the_frames_of_a_whole_job_trim_only_the_solve():
     options = make_parser().parse_args(["run", "a", "b", "c", "--frames", "3-5"])
     assert (chosen(options, SolveSettings).frames, chosen(options, RenderSettings).frames) == ("3-5", "")
@@ -70,6 +75,8 @@ def test_help(command, capfd):
         (["render", "a", "b", "--layout", "sideways"], "sbs"),
         (["render", "a", ""], "OUT: the path is empty"),
         (["run", "a"], "PAINTING, OUT"),
+        (["spread", "a", "--on", "b", "c.png", "--no"], "Unrecognized arguments: --no."),
+        (["solve", "a", "b", "c"], "Unrecognized arguments: c."),
         (["paint"], "stylize"),
     ],
 )

@@ -124,6 +124,11 @@ def read_hidden_layer(shot: Shot, look: str, device: torch.device) -> Cloud | No
     return as_cloud(camera_at(shot.cameras, 0), read_colour(colour), read_depth(depth), device)
 
 
+def cleaned(photo: Cloud, hidden: Cloud) -> Cloud:
+    """Where the hidden layer is the photo's own background, its colour is free of the foreground's soft edge."""
+    return replace(photo, colour=torch.where(hidden.depth <= photo.depth.abs(), hidden.colour, photo.colour))
+
+
 def square(radius: int) -> np.ndarray:
     return np.ones((2 * radius + 1,) * 2, np.uint8)
 

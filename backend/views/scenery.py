@@ -8,7 +8,7 @@ import torch
 from ..shot.folder import Shot
 from ..shot.images import read_colour, read_depth
 from .choice import MOST_KEYFRAMES, MOST_STOPS, cast
-from .clouds import Camera, camera_at, read_cloud, read_hidden_layer
+from .clouds import Camera, Cloud, camera_at, cleaned, read_cloud, read_hidden_layer
 from .dome import Dome
 from .drawing import View, draw
 from .graph import Graph, build_graph
@@ -21,10 +21,14 @@ class Scenery:
 
     def __init__(self, shot: Shot, look: str, device: torch.device) -> None:
         self.shot, self.look, self.device = shot, look, device
-        self.cloud = lru_cache(MOST_STOPS + MOST_KEYFRAMES + 3)(partial(read_cloud, shot, look, device=device))
+        self.cloud = lru_cache(MOST_STOPS + MOST_KEYFRAMES + 3)(self.read)
         self.hidden_layer = cache(partial(read_hidden_layer, shot, look, device))
         self.reading = Lock()  # threads that draw consecutive moments would each read the same frames
         self.survey = lru_cache(2)(self.surveyed)
+
+    def read(self, position: int) -> Cloud:
+        cloud, hidden = read_cloud(self.shot, self.look, position, self.device), self.hidden_layer()
+        return cleaned(cloud, hidden) if hidden else cloud
 
     def surveyed(self, positions: range) -> tuple[Graph, Dome]:
         graph = build_graph(self.shot, positions)

@@ -57,9 +57,6 @@ class Adam:
             beta2=self.betas[1], eps=self.eps, weight_decay=0.0, amsgrad=False, maximize=False,
         )  # fmt: skip
 
-    def step(self, loss: Loss, rate: float) -> None:
-        descend(self, lambda: [loss], [rate])
-
 
 class Lbfgs:
     """L-BFGS on pixels from 0 to 1, with one evaluation a step. `best` is the result.

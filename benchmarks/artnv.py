@@ -41,7 +41,7 @@ PAIRS = [  # footage, its frame, and a painting
     ("stereo/cones/left/color/000000.png", 0, "kandinsky-composition-vii"),
     ("wild/walk-plaza-fountain.m4v", 20, "hokusai-great-wave"),
 ]
-TABLE_SIZE = 128
+TABLE_SIZE = 104
 DEVICE = choose_device()
 
 

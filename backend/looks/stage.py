@@ -36,7 +36,7 @@ def stylize(
 ) -> str:
     """Paints a look, unless the shot has this very one, and makes it the newest. Returns its name."""
     check_method(settings, len(shot.cameras))
-    colour, is_photo = shrunk(read_painting(painting), 2 * LARGEST_AREA), len(shot.cameras) == 1
+    colour, is_photo = shrunk(read_painting(painting), LARGEST_AREA), len(shot.cameras) == 1
     recipe = {"painting": fingerprint(painting), "shot": digest(shot.manifest.recipe), **asdict(settings)}
     name = look_name(shot, painting, recipe, name, overwrite)
     folder = shot.look_folder(name)

@@ -9,7 +9,7 @@ def test_steps_are_those_of_torchs_own_adam():
     ours, theirs = (torch.linspace(-1, 2, 5).requires_grad_() for _ in range(2))
     descent, reference = Adam([ours], (0.8, 0.95)), torch.optim.Adam([theirs], 0.1, (0.8, 0.95))
     for _ in range(10):
-        descent.step(ours.sin().sum(), 0.1)
+        descend(descent, lambda: [ours.sin().sum()], [0.1])
         reference.zero_grad()
         theirs.sin().sum().backward()
         reference.step()
@@ -20,9 +20,7 @@ def test_steps_are_those_of_torchs_own_adam():
 def test_terms_one_at_a_time_descend_as_their_sum_does(scales):
     apart, together = (torch.linspace(-1, 2, 5).requires_grad_() for _ in range(2))
     descend(Adam([apart], (0.8, 0.95)), lambda: ((k * apart).sin().sum() for k in scales), [0.1, 0.05, 0.02])
-    summed = Adam([together], (0.8, 0.95))
-    for rate in (0.1, 0.05, 0.02):
-        summed.step(sum((k * together).sin().sum() for k in scales), rate)
+    descend(Adam([together], (0.8, 0.95)), lambda: [sum((k * together).sin().sum() for k in scales)], [0.1, 0.05, 0.02])
     torch.testing.assert_close(apart, together, atol=1e-4, rtol=0)
 
 

@@ -1,5 +1,7 @@
 """Fitting the per-clip network to a snippet of keyframes."""
 
+from itertools import cycle
+
 import cv2
 import numpy as np
 import torch
@@ -7,7 +9,7 @@ import torch.nn.functional as F
 from jaxtyping import Float
 from torch import Tensor
 
-from ...descent import Adam
+from ...descent import Adam, descend
 from .keyframes import Keyframe, at
 from .losses import Samples, flow_loss, geometric_loss, photometric_loss
 from .network import OWN_GRID, Atlas, ClipNetwork, corrected, stacked
@@ -84,12 +86,9 @@ def fit_snippet(network: ClipNetwork, keyframes: list[Keyframe], pairs: list[Pai
         }
         return sum(WEIGHTS[name] * term for name, term in terms.items())  # pyright: ignore[reportReturnType]
 
-    descent = Adam([*network.parameters(), own], BETAS)
-    for step in range(steps):
-        start = step % BATCHES * BATCH
-        descent.step(
-            loss(samples.part(slice(start, start + BATCH))), RATE * min((step + 1) / 4, 2 - 2 * step / steps, 1)
-        )
+    batches = cycle(samples.part(slice(start, start + BATCH)) for start in range(0, BATCHES * BATCH, BATCH))
+    rates = (RATE * min((step + 1) / 4, 2 - 2 * step / steps, 1) for step in range(steps))
+    descend(Adam([*network.parameters(), own], BETAS), lambda: [loss(next(batches))], rates)
     with torch.no_grad():
         correction = F.interpolate(network(features, own), (height, width), mode="bilinear")
         results = corrected(prior_stack[settled:].movedim(1, 0), correction.movedim(1, 0)).exp().cpu().numpy()

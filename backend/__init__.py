@@ -1,6 +1,6 @@
 """Stereopaint's backend: footage -> shot -> look -> views.
 
-Blender imports `errors`, `events`, `files`, `settings`, `stereo` and `shot.folder`, `shot.cameras`,
+Blender imports `errors`, `events`, `files`, `request`, `settings`, `stereo` and `shot.folder`, `shot.cameras`,
 `shot.manifest` and `shot.report`. Those need only the standard library and NumPy.
 """
 

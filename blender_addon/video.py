@@ -63,7 +63,7 @@ def default_file(scene: Any, placed: Placed) -> Path:
     form, (width, height) = scene.stereopaint.video, output_size(scene)
     # Blender's own output folder is a temporary one.
     is_chosen = scene.render.filepath not in ("", "/tmp/", "/tmp\\")
-    folder = absolute(scene.render.frame_path()).parent if is_chosen else renders_folder(placed.shot)
+    folder = absolute(scene.render.frame_path()).parent if is_chosen else renders_folder(placed.folder)
     stem = f"{as_look_name(placed.shot.manifest.name)}-{placed.look}"
     suffix = ".mov" if form.codec == "prores" or form.transparent else ".mp4"
     stems = (stem if number == 1 else f"{stem}-{number:02}" for number in count(1))

@@ -23,6 +23,9 @@ class FootagePanel(Sidebar):
             if body := section(layout, "solve", "Trim and Settings"):
                 labelled(body, form, *SOLVE_SETTINGS, "shots_folder")
             return
+        if not placed.folder.is_dir():
+            paragraph(layout, context, f"The shot {placed.folder} is missing.", "ERROR", alert=True)
+            layout.operator("file.find_missing_files", text="Find It...", icon="VIEWZOOM")
         if placed.record.report:
             draw_report(layout, context, placed.record)
         if body := section(layout, "other_footage", "Other Footage"):

@@ -15,7 +15,7 @@ class Sidebar(bpy.types.Panel):
 
 
 class StatusPanel(Sidebar):
-    bl_idname, bl_label, bl_options = "STEREOPAINT_PT_status", "Status", {"HIDE_HEADER"}
+    bl_idname, bl_label = "STEREOPAINT_PT_status", "Status"
 
     @classmethod
     def poll(cls, context: Any) -> bool:

@@ -73,7 +73,7 @@ def draw_set_up(layout: Any, context: Any, text: str = "Set Up Backend") -> None
 def draw_status(layout: Any, context: Any) -> None:
     job = status.job
     if job and job.running:
-        draw_progress(layout.box(), context, job)
+        draw_progress(layout, context, job)
     for warning in job.warnings if job else ():
         paragraph(layout, context, warning, "INFO")
     if status.failure:

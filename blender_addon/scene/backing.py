@@ -5,7 +5,6 @@ never sees it, and it reaches under nearer things. It is cut where depth jumps, 
 """
 
 from dataclasses import dataclass
-from math import log2
 
 from .frames import Frame, grid_place
 from .graph import Graph, Value
@@ -50,15 +49,17 @@ def farther(a: Value, b: Value) -> Value:
 def backing(frame: Frame, levels: int | None = None) -> Value:
     """The finest sheets, or all. Only the very coarsest is uncut."""
     graph, width, height = frame.graph, frame.images.width, frame.images.height
-    coarsest = max(int(log2(max(width, height) / FEWEST_CELLS)), 1)
+    halvings = graph.add("ShaderNodeMath", max(width, height) / FEWEST_CELLS, frame.step, operation="DIVIDE")
+    coarsest = halvings.math("LOGARITHM", 2).math("FLOOR").math("MAXIMUM", 1)
     opening, closing = graph.zone("Repeat")
     for kind, name in ("GEOMETRY", "Cells"), ("INT", "Columns"), ("INT", "Rows"), ("INT", "Size"):
         closing.repeat_items.new(kind, name)
-    pixels = graph.add("GeometryNodePoints", width * height, frame.pixels())
-    graph.feed(opening, Iterations=levels or coarsest, Cells=pixels, Columns=width, Rows=height, Size=2)
+    pixels, (columns, rows) = frame.points(lambda pixel: pixel), frame.grid
+    graph.feed(opening, Iterations=levels or coarsest, Cells=pixels, Columns=columns, Rows=rows, Size=frame.step * 2)
     finer = Value(opening.outputs["Cells"])
     cells, size = Cells(finer, finer.output("Columns"), finer.output("Rows")).halved(), finer.output("Size")
-    sheets = graph.joined(finer.output("Geometry"), sheet(frame, cells, size, is_cut=size < 2**coarsest))
+    is_cut = size < graph.add("ShaderNodeMath", 2, coarsest, operation="POWER") * frame.step
+    sheets = graph.joined(finer.output("Geometry"), sheet(frame, cells, size, is_cut))
     graph.feed(closing, Geometry=sheets, Cells=cells.points, Columns=cells.columns, Rows=cells.rows, Size=size * 2)
     return Value(closing.outputs["Geometry"])
 

@@ -9,12 +9,13 @@ import bpy
 from ...backend.shot.folder import Shot
 from ..versions import node_material
 from .backing import backing
-from .frames import COLOUR, Frame, camera_table, has_hidden_layer, load_hidden_layer, load_sequences
+from .frames import COLOUR, Frame, Sequences, camera_table, has_hidden_layer, load_hidden_layer, load_sequences
 from .graph import Graph, Value, new_graph
 from .photo import Front
 from .placed import first_frame
 
 DEFAULT_WINDOW = 2
+VIEWPORT_POINTS = 80_000
 RADIUS = 0.95  # in pixels: the largest ball that stays clear of the rays through the neighbouring pixels
 SAME_SURFACE = 1.03  # depths within this ratio are one surface
 MOVING_MARGIN = 2  # in pixels: a moving thing blurs into what is behind it
@@ -38,10 +39,10 @@ def cloud_nodes(shot: Shot, look: str, material: bpy.types.Material) -> bpy.type
         "Fill Holes", "NodeSocketBool", default_value=True,
         description="Continue the background behind the points, wherever no frame of the window saw it",
     )  # fmt: skip
-    now = Frame(graph, images, table, current_position(graph, shot))
+    now = Frame(graph, images, table, current_position(graph, shot), pixel_step(graph, images))
     if has_hidden_layer(shot, look):
         behind = replace(now, images=load_hidden_layer(shot, look, images))
-        now = Front(graph, images, table, now.position)
+        now = Front(graph, images, table, now.position, now.step)
         unseen, sheets = hidden_points(now, behind), graph.joined(backing(now, levels=1), backing(behind))
         bpy.data.images.remove(images.moving)  # only neighbouring frames need it
     else:
@@ -60,16 +61,25 @@ def current_position(graph: Graph, shot: Shot) -> Value:
     return elapsed.math("MAXIMUM", 0).math("MINIMUM", len(shot.cameras) - 1)
 
 
+def pixel_step(graph: Graph, images: Sequences) -> Value:
+    """1 in a render, which has every point."""
+    most = graph.parameter(
+        "Viewport Points", "NodeSocketInt", default_value=VIEWPORT_POINTS, min_value=1000, max_value=2**31 - 1,
+        description="The most points that a frame has in the viewport. Fewer play faster. Renders have them all",
+    )  # fmt: skip
+    step = graph.add("ShaderNodeMath", images.width * images.height, most, operation="DIVIDE").math("SQRT").math("CEIL")
+    return (step * graph.add("GeometryNodeIsViewport")).math("MAXIMUM", 1)
+
+
 def all_points(frame: Frame) -> Value:
-    count = frame.images.width * frame.images.height
-    return frame.graph.add("GeometryNodePoints", count, frame.unproject(frame.pixels()))
+    return frame.points(frame.unproject)
 
 
 def radius(frame: Frame) -> Value:
     """Rays lie closer together towards the frame's corners, by the cosine of their angle."""
     point = frame.graph.position()
     depth = frame.project(point).xyz()[2]
-    return depth / point.math("DISTANCE", frame.centre) * depth / frame.focal * RADIUS
+    return depth / point.math("DISTANCE", frame.centre) * depth / frame.focal * frame.step * RADIUS
 
 
 def as_painted_balls(frame: Frame, points: Value) -> Value:
@@ -92,7 +102,8 @@ def from_neighbours(now: Frame, window: Value) -> Value:
     same_take = graph.attribute("take", "FLOAT").math("COMPARE", now.stored("take"), 0.5)
     opening, closing = graph.zone("ForeachGeometryElement")
     graph.feed(opening, now.table, (apart > 0) & (apart < window + 1) & same_take)
-    other = replace(now, position=Value(opening.outputs["Index"]))
+    # In a viewport that is thinned, they are thinned more, as nearly all of their points are thrown away.
+    other = replace(now, position=Value(opening.outputs["Index"]), step=now.step * ((now.step > 1) * 2 + 1))
     points = all_points(other)
     # One look at the depth removes nearly all of them, so the thorough tests see only a few.
     for unwanted in seen(now, other, thorough=False), seen(now, other, thorough=True) | unreliable(other):

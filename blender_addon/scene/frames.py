@@ -3,7 +3,8 @@
 A *pixel* here is the vector (column, row, depth), with rows counted from the top and centres at whole numbers.
 """
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -97,9 +98,11 @@ class Frame:
     images: Sequences
     table: Value  # the mesh of `camera_table`
     position: Value  # in the shot
+    step: Value  # the pixels from one point to the next, across and down
+    read: dict[bpy.types.Image, Value] = field(default_factory=dict, init=False)
 
-    def looked_up(self, field: Value, data_type: str) -> Value:
-        return self.graph.add("GeometryNodeSampleIndex", self.table, field, self.position, data_type=data_type)
+    def looked_up(self, values: Value, data_type: str) -> Value:
+        return self.graph.add("GeometryNodeSampleIndex", self.table, values, self.position, data_type=data_type)
 
     def stored(self, name: str, data_type: str = "FLOAT") -> Value:
         return self.looked_up(self.graph.attribute(name, data_type), data_type)
@@ -126,8 +129,18 @@ class Frame:
         width, height = self.images.width, self.images.height
         uv = pixel.math("MULTIPLY_ADD", (1 / width, -1 / height, 0), (0.5 / width, 1 - 0.5 / height, 0))
         return self.graph.add(
-            "GeometryNodeImageTexture", image, uv, self.position, interpolation="Closest", extension=extension
+            "GeometryNodeImageTexture", image, uv, self.once_read(image), interpolation="Closest", extension=extension
         )
+
+    def once_read(self, image: bpy.types.Image) -> Value:
+        """The position, but known only after one node has read the image.
+
+        Blender 5.2 makes an image linear on its first use, and a node on another thread would read it half done.
+        """
+        if image not in self.read:
+            first = self.graph.add("GeometryNodeImageTexture", image, self.graph.vector(0, 0), self.position)
+            self.read[image] = first.output("Alpha").math("MULTIPLY_ADD", 0, self.position)
+        return self.read[image]
 
     def grey(self, image: bpy.types.Image, pixel: Value, extension: str = "EXTEND") -> Value:
         """With the CLIP extension, it is 0 outside the frame."""
@@ -136,10 +149,19 @@ class Frame:
     def depth(self, pixel: Value) -> Value:
         return self.grey(self.images.depth, pixel)
 
-    def pixels(self) -> Value:
-        """A field that takes the indices up to width x height to the pixels, row by row."""
-        column, row = grid_place(self.graph, self.images.width)
-        return self.graph.vector(column, row, self.depth(self.graph.vector(column, row)))
+    @cached_property
+    def grid(self) -> tuple[Value, Value]:
+        """The columns and rows of points."""
+        columns, rows = (
+            self.graph.integer("DIVIDE_CEIL", side, self.step) for side in (self.images.width, self.images.height)
+        )
+        return columns, rows
+
+    def points(self, place: Callable[[Value], Value]) -> Value:
+        """Row by row, each where `place` takes its pixel."""
+        column, row = (index * self.step for index in grid_place(self.graph, self.grid[0]))
+        pixel = self.graph.vector(column, row, self.depth(self.graph.vector(column, row)))
+        return self.graph.add("GeometryNodePoints", self.graph.integer("MULTIPLY", *self.grid), place(pixel))
 
     def coloured(self, geometry: Value, pixel: Value) -> Value:
         colour = self.sample(self.images.colour, pixel)

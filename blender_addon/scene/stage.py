@@ -45,8 +45,8 @@ def show_painted(context: Any, folder: Path, look: str) -> Placed:
     return placed_shots(context.window.scene)[0]
 
 
-def renders_folder(shot: Shot) -> Path:
-    return shot.folder.with_name(f"{shot.folder.stem} renders")
+def renders_folder(shot_folder: Path) -> Path:
+    return shot_folder.with_name(f"{shot_folder.stem} renders")
 
 
 def make_scene(shot: Shot, look: str) -> bpy.types.Scene:
@@ -54,7 +54,7 @@ def make_scene(shot: Shot, look: str) -> bpy.types.Scene:
     render_exactly(scene)
     render_side_by_side(scene)
     # A new scene would render into the .blend's own folder, over any numbered frames that are there.
-    scene.render.filepath = as_output_path(renders_folder(shot))
+    scene.render.filepath = as_output_path(renders_folder(shot.folder))
     scene.camera, count = add_shot(scene, shot, look)
     match_clip(scene, shot, count)
     return scene

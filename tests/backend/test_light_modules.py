@@ -7,6 +7,7 @@ LIGHT = (
     "errors",
     "events",
     "files",
+    "request",
     "settings",
     "stereo",
     "shot.folder",

@@ -36,6 +36,28 @@ def test_window_stays_in_its_take_and_leaves_moving_things_out(
     assert (~own).sum() <= 0.4 * (len(expected) - 1) * own.sum()
 
 
+def test_the_viewport_is_thinned_and_a_render_is_not(imported, points_of, set_input, render, read, psnr):
+    shot = imported("landscape")
+    set_input(shot.cloud, "Window", 0)
+    points, colours = (each.reshape(120, 161, 3) for each in points_of(shot.cloud))
+    set_input(shot.cloud, "Viewport Points", 3000)
+    fewer, their_colours = points_of(shot.cloud)
+    assert fewer == pytest.approx(points[::3, ::3].reshape(-1, 3))
+    assert np.array_equal(their_colours, colours[::3, ::3].reshape(-1, 3))
+    assert psnr(render(), read(shot.folder / "looks/noise/000000.png")) > 45
+
+
+def test_colours_are_right_every_time_that_an_image_is_read(imported, points_of, set_input):
+    """Two nodes that are the first to read it race in Blender 5.2, about once in 50 times on a busy machine."""
+    shot = imported("landscape")
+    set_input(shot.cloud, "Window", 0)
+    wanted = points_of(shot.cloud)[1]
+    for _ in range(200):
+        bpy.data.images["landscape colour"].buffers_free()
+        shot.cloud.update_tag()
+        assert np.array_equal(points_of(shot.cloud)[1], wanted)
+
+
 def test_floor_is_level_and_the_parent_moves_everything(imported, render, points_of):
     shot = imported("photo")
     shot.scene.camera = shot.camera

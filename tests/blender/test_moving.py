@@ -1,0 +1,39 @@
+"""A .blend that moves, with its shot or without it."""
+
+import shutil
+from pathlib import Path
+
+import bpy
+import pytest
+
+
+def save(path):
+    path.parent.mkdir(exist_ok=True)
+    bpy.ops.wm.save_as_mainfile(filepath=str(path))
+
+
+@pytest.mark.parametrize("saved_first", [False, True])
+def test_a_moved_project_renders_into_its_new_place(data, read, psnr, tmp_path, saved_first):
+    old, new = tmp_path / "project", tmp_path / "elsewhere/renamed"
+    shutil.copytree(data / "landscape", old / "shots/walk.shot")
+    if saved_first:
+        save(old / "scene.blend")
+    bpy.ops.stereopaint.import_shot(directory=str(old / "shots/walk.shot"))
+    bpy.ops.stereopaint.show_look(look="labels")
+    save(old / "scene.blend")
+    shutil.move(old, new)
+    bpy.ops.wm.open_mainfile(filepath=str(new / "scene.blend"))
+    scene = bpy.context.scene
+    scene.frame_start, scene.frame_end, scene.render.use_multiview = 1004, 1004, False
+    bpy.ops.render.render(animation=True)
+    assert psnr(read(new / "shots/walk renders/1004.png"), read(new / "shots/walk.shot/looks/labels/000003.png")) > 45
+    assert tuple(scene.camera.parent.stereopaint.report_picture.size) == (240, 160) and not old.exists()
+
+
+def test_a_blend_that_moves_alone_finds_its_shot(imported, render, read, psnr, tmp_path):
+    shot = imported("landscape")
+    save(tmp_path / "scene.blend")
+    (tmp_path / "deeper").mkdir()
+    bpy.ops.wm.open_mainfile(filepath=str(shutil.move(tmp_path / "scene.blend", tmp_path / "deeper/scene.blend")))
+    assert psnr(render(3), read(shot.folder / "looks/noise/000003.png")) > 45
+    assert Path(bpy.context.scene.camera.parent.stereopaint.colour.filepath).is_relative_to(shot.folder)

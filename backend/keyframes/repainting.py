@@ -14,13 +14,14 @@ from ..files import staged_folder
 from ..looks.brush import Brush, Underlay
 from ..looks.carrying import Keyframe
 from ..looks.palette import recoloured
-from ..looks.pictures import Picture, as_colour, as_picture, blurred, ramp, resized, shape_of
+from ..looks.pictures import Layer, Picture, as_colour, as_picture, blurred, ramp, resized, shape_of
 from ..looks.take import TakePainter
 from ..looks.tracking import Frame, Link, stretch
 from ..looks.vgg import Vgg
 from ..settings import LookSettings
 from ..shot.folder import Shot, frame_file
 from ..shot.images import Colour
+from .analogy import Analogy
 from .grading import fitted_table, tables_at
 from .laying import Showing, as_paint, combined, laid
 from .trails import read_link, write_trail
@@ -35,12 +36,24 @@ class Continuing(Brush):
 
     known: Tensor  # as a `Coat`, with its channels first and its colours from 0 to 1
 
+    def __init__(self, vgg: Vgg, guide: Picture, picture: Picture) -> None:
+        """Patches of the picture lay out the shapes and colours, and the brush only makes them crisp."""
+        super().__init__(vgg, picture, shape_of(picture), LookSettings(keep_colours=True))
+        strokes = replace(self.plan.strokes, grain=0.0)
+        self.candidates = {strokes: self.candidates[self.plan.strokes]}
+        self.plan = replace(self.plan, coarse=[], strokes=strokes)
+        self.analogy = Analogy(guide, picture)
+
     def paint(self, guide: Picture, under: Underlay, random: torch.Generator) -> Picture:
         known = resized(self.known, shape_of(guide), "bilinear")
         share = known[3:]
-        kept = under.kept + share * (1 - under.kept)
-        paint = (known[:3] + (1 - share) * under.kept * under.paint) / kept.clamp(min=1e-4)
+        old = (1 - share) * under.kept * ramp(under.hold, 0.1, 0.7)  # worn paint has old outlines, and is laid anew
+        kept = share + old
+        paint = (known[:3] + old * under.paint) / kept.clamp(min=1e-4)
         return super().paint(guide, Underlay(paint, kept, under.hold.maximum(ramp(blurred(share, 4), 0.5, 1))), random)
+
+    def underpainting(self, guide: Picture, under: Underlay, random: torch.Generator) -> tuple[Picture, Layer]:
+        return self.analogy.painted(guide, under.paint, under.kept), torch.zeros_like(under.kept)
 
 
 class Repainter(TakePainter):
@@ -52,11 +65,11 @@ class Repainter(TakePainter):
         take = replace(shot.manifest.take_at(positions[0]), start=positions.start, stop=positions.stop)
         ends = {p: as_picture(picture, device) for p, picture in pictures.items() if p in positions}
         super().__init__(shot, take, vgg, ends[min(ends)], LookSettings(), store)
-        self.brushes = {p: Continuing(vgg, picture, self.shape, self.settings) for p, picture in ends.items()}
         self.tables = {
             p: fitted_table(as_colour(self.levelled(self.source(p), p)), pictures[p], STIFFNESS, OUTLIER).to(device)
             for p in ends
         }
+        self.brushes = {p: Continuing(vgg, self.guide(self.source(p), p), picture) for p, picture in ends.items()}
         opaque = np.full(self.shape, 255, np.uint8)
         self.paints = [as_paint(p, np.dstack([picture, opaque])) for p, picture in sorted(pictures.items())]
 

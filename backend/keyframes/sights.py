@@ -33,7 +33,7 @@ class Sight(NamedTuple):
 
 def read_sight(shot: Shot, position: int) -> Sight:
     colour = read_colour(shot.colour_file(position))
-    frame = read_frame(shot, position)
+    frame = read_frame(shot, position, colour=colour)
     solid = frame.moving
     if solid.any():
         solid = solid & (HALO_DEPTH / frame.depth > smoothed(1 / frame.depth, ~frame.moving, 8))

@@ -1,0 +1,63 @@
+"""Guided patch matching, after Hertzmann et al. 2001: each patch is changed as the artist changed the one most like it."""
+
+import torch
+import torch.nn.functional as F
+from jaxtyping import Float
+from torch import Tensor
+
+from ..looks.passes import STROKE_AREA
+from ..looks.pictures import Layer, Picture, Shape, blurred, resized, shape_of, with_area
+
+SCALE = 2  # patches are chosen on pictures this many times smaller
+SIDE, STRIDE = 8, 4  # on those smaller pictures
+ROUNDS = 3
+COHERENCE = 0.6  # the weight of agreeing with the paint around, against that of the guide
+SHARPNESS = 3.0  # the weight of the guide's detail, against that of its colour
+DIMENSIONS = 40
+AT_ONCE = 96  # patches
+
+
+class Analogy:
+    """From a keyframe's guide, which is the footage in the artist's colours, to the artist's picture."""
+
+    def __init__(self, guide: Picture, picture: Picture) -> None:
+        shape = with_area(shape_of(guide), min(guide[0].numel(), STROKE_AREA), SCALE * STRIDE)
+        self.shape: Shape = max(shape[0], SCALE * SIDE), max(shape[1], SCALE * SIDE)
+        guide = resized(guide, self.shape)
+        self.change = resized(picture, self.shape) - guide
+        patches = described(guide, self.change, 1)
+        self.axes = torch.linalg.eigh(patches[::7].T.cov(correction=0).cpu()).eigenvectors[:, -DIMENSIONS:].to(guide)
+        self.patches = patches @ self.axes
+        self.handicaps = self.patches.square().sum(1) / 2
+
+    def painted(self, guide: Picture, paint: Picture, kept: Layer) -> Picture:
+        """The guide, painted so that it continues the paint that is kept."""
+        small, paint, kept = (resized(planes, self.shape, "bilinear") for planes in (guide, paint, kept))
+        wanted = (F.max_pool2d(1 - kept, SCALE * SIDE, SCALE * STRIDE).flatten() > 0.05).nonzero()[:, 0]
+        change = torch.zeros_like(small)
+        for _ in range(ROUNDS if len(wanted) else 0):
+            ours = described(small, change.lerp(paint - small, kept), STRIDE)[wanted] @ self.axes
+            change = self.voted(wanted, torch.cat([self.nearest(part) for part in ours.split(AT_ONCE)]))
+        return (guide + resized(change, shape_of(guide))).clamp(0, 1)
+
+    def nearest(self, patches: Float[Tensor, "patch feature"]) -> Tensor:
+        """The best row, and then the best in it: PyTorch finds a minimum far faster than its index."""
+        costs = torch.addmm(self.handicaps, patches, self.patches.T, alpha=-1)
+        costs = costs.view(len(patches), -1, self.shape[1] // SCALE - SIDE + 1)
+        rows = costs.amin(2).argmin(1)
+        return torch.stack([rows, costs[torch.arange(len(patches)), rows].argmin(1)], 1)
+
+    def voted(self, wanted: Tensor, matches: Tensor) -> Picture:
+        side, stride = SCALE * SIDE, SCALE * STRIDE
+        theirs = self.change.unfold(1, side, SCALE).unfold(2, side, SCALE).permute(1, 2, 0, 3, 4)
+        taper = torch.hann_window(side + 2, periodic=False, device=matches.device)[1:-1] ** 3
+        found = F.pad(theirs[matches[:, 0], matches[:, 1]], (0, 0, 0, 0, 0, 1), value=1.0)
+        rows, columns = ((n - side) // stride + 1 for n in self.shape)
+        votes = found.new_zeros(rows * columns, 4, side, side).index_put((wanted,), found * taper[:, None] * taper)
+        total = F.fold(votes.flatten(1).T, self.shape, side, stride=stride)
+        return total[:3] / total[3:].clamp(min=1e-20)
+
+
+def described(guide: Picture, change: Picture, stride: int) -> Float[Tensor, "patch feature"]:
+    sharpened = guide + (SHARPNESS - 1) * (guide - blurred(guide, SCALE * SIDE))
+    return F.unfold(F.avg_pool2d(torch.cat([sharpened, COHERENCE * change]), SCALE), SIDE, stride=stride).T

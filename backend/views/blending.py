@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from .clouds import SAME_SURFACE
-from .masks import TINY, above, ramp, where_set
+from .masks import TINY, above, ramp, taken, where_set
 from .matching import Match
 from .outlines import Candidates
 from .sampling import Colours, weighted_colours
@@ -29,7 +29,7 @@ class Testimony(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Blender:
+class Mixer:
     witnesses: Witnesses
     tiling: Tiling
     match: Match
@@ -120,6 +120,6 @@ class Blender:
         miss = (nearness * (self.witnesses.parallax(source) * MISS / HARMLESS)).clamp_(max=1).mul_(seen.miss)
         fit = agreement(miss).clamp_(min=above(miss, 0).mul_(SEEN_PAST * (source > 0)))
         if (angle := nearness * self.witnesses.baselines[source]).amax() > TORN[0]:
-            fringe = self.witnesses.clouds[source].fringe.view(-1).index_select(0, seen.index.view(-1))
-            fit *= 1 - ramp(angle, *TORN).mul_(fringe.view_as(fit))
+            fringe = taken(self.witnesses.clouds[source].fringe, seen.pixel)
+            fit *= 1 - ramp(angle, *TORN).mul_(fringe)
         return fit

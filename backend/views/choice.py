@@ -22,6 +22,7 @@ HIDDEN_LAYER_COST = 2.0
 MOST_STOPS, MOST_KEYFRAMES = 4, 8
 OFF_THE_FRAME = (1e-4, 2e-3)  # radians
 NEAR_THE_FRAME = (0.03, 0.08)  # of the view that lies outside the moment's frame, or radians away from it
+FULL_LEAD = (0.08, 0.3)  # over the first frame left out, for full presence: less where all are much alike
 LEAST_AREA = 0.002  # of the view, for a keyframe to be read
 
 
@@ -38,9 +39,7 @@ class Casting:
 
     sources: list[Source]
     middle: Float[np.ndarray, "3"]  # of the cameras: costs are from here, so that two eyes show the same strokes
-    alignment: (
-        float  # from 0 to 1: other frames are blended in, and need aligning, once the middle leaves the own frame's
-    )
+    offset: float  # rises from 0 to 1 as the middle leaves the filmed camera, and other frames start to blend in
     filmed: bool  # the cameras stand around the filmed one, and show little more
 
 
@@ -53,9 +52,9 @@ def cast(
         sources.append(Source(cloud_at(position), presence, float(time_cost(np.array(position - moment)))))
     if hidden:
         sources.append(Source(hidden, 1.0, HIDDEN_LAYER_COST))
-    alignment = float(np.interp(np.linalg.norm(middle - own.camera.centre) / graph.depth, OFF_THE_FRAME, (0, 1)))
-    filmed = alignment == 0 and departure(cameras[len(cameras) // 2], own.camera, graph.depth) < NEAR_THE_FRAME[1]
-    return Casting(sources, middle, alignment, filmed)
+    offset = float(np.interp(np.linalg.norm(middle - own.camera.centre) / graph.depth, OFF_THE_FRAME, (0, 1)))
+    filmed = offset == 0 and departure(cameras[len(cameras) // 2], own.camera, graph.depth) < NEAR_THE_FRAME[1]
+    return Casting(sources, middle, offset, filmed)
 
 
 def time_cost(positions_apart: np.ndarray) -> np.ndarray:
@@ -117,4 +116,5 @@ def departure(camera: Camera, own: Camera, depth: float) -> float:
 def leading(scores: Float[Tensor, " stop"], most: int, least: float) -> Float[Tensor, " stop"]:
     """The best few, each fading to 0 as it sinks to the level of the first that is left out."""
     level = max(float(scores.topk(most + 1).values[-1]) if len(scores) > most else 0, least)
-    return ramp(scores.clamp(max=2 * level) / level, 1, 1.3)
+    lead = float(scores.max()) / level - 1
+    return ramp(scores.clamp(max=2 * level) / level - 1, 0, float(np.clip(lead / 2, *FULL_LEAD)))

@@ -7,7 +7,7 @@ from jaxtyping import Float, UInt8
 from torch import Tensor
 
 from ..geometry.splat import spread
-from .blending import Blender
+from .blending import Mixer
 from .choice import Casting
 from .clouds import Camera, as_bytes
 from .dome import Dome
@@ -32,18 +32,18 @@ def draw(casting: Casting, camera: Camera, dome: Dome, transparent: bool) -> Vie
     witnesses, own = summon(casting, camera), casting.sources[0].cloud
     tiling = Tiling(camera, camera.cell * (2 if casting.filmed else 1), own.depth.device)
     still = backdrop(witnesses, tiling, dome.graph.depth)
-    blender = Blender(witnesses, tiling, matched(witnesses, tiling, still, casting.alignment))
+    mixer = Mixer(witnesses, tiling, matched(witnesses, tiling, still, casting.offset))
     nearness = tiling.cut(own_surface(own, camera, witnesses.baselines[0] / dome.graph.depth))
     colour, alpha = nearness.new_zeros(3, *nearness.shape, dtype=torch.uint8), above(nearness, 0)
     whole = above(tile_sums(alpha), alpha.shape[1] - 0.5) * casting.filmed
     for tiles in tiling.batches(where_set(whole)):
-        for plane, levels in zip(colour, blender.own_colours(tiles, nearness.index_select(0, tiles)), strict=True):
+        for plane, levels in zip(colour, mixer.own_colours(tiles, nearness.index_select(0, tiles)), strict=True):
             plane.index_copy_(0, tiles, as_bytes(levels))
     occupied = tile_peaks(spread(still.known, torch.maximum)) + tile_sums(alpha)
     for tiles in tiling.batches(where_set(occupied * (1 - whole))):
         choice = candidates(nearness.index_select(0, tiles), still, tiling, tiles)
-        surface = blender.surface(tiles, choice, 1 if casting.filmed else len(casting.sources))
-        levels, seen = blender.blended(tiles, surface, choice)
+        surface = mixer.surface(tiles, choice, 1 if casting.filmed else len(casting.sources))
+        levels, seen = mixer.blended(tiles, surface, choice)
         for plane, part in zip((*colour, alpha, nearness), (*as_bytes(levels), seen, surface), strict=True):
             plane.index_copy_(0, tiles, part)
     fill((*colour, nearness), alpha, spread(still.nearness, torch.minimum, 2), tiling, dome)

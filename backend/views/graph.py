@@ -16,7 +16,7 @@ from ..shot.folder import Shot
 from ..shot.images import read_depth, read_mask
 from ..shot.manifest import Take
 from .clouds import SAME_SURFACE, Camera, camera_at
-from .masks import above
+from .masks import above, taken
 
 LONGEST_GAP = 8  # frames of the footage between stops
 WIDEST_GAP = 0.06  # radians of turn and parallax between stops
@@ -96,8 +96,8 @@ def cover(
         columns, rows = x.round().clamp(0, camera.width - 1), y.round().clamp(0, camera.height - 1)
         index = (rows * camera.width + columns).long()
         # A sketch is so coarse that a point may lie anywhere between the depths around it.
-        nearest = spread(depth, torch.minimum).take(index) / SAME_SURFACE
-        farthest = spread(depth * above(sizes[stop], 0).view_as(depth), torch.maximum).take(index) * SAME_SURFACE
+        nearest = taken(spread(depth, torch.minimum), index) / SAME_SURFACE
+        farthest = taken(spread(depth * above(sizes[stop], 0).view_as(depth), torch.maximum), index) * SAME_SURFACE
         seen = above(z, nearest) * above(farthest, z) * torch.maximum((x - columns).abs(), (y - rows).abs()).le_(0.5)
         owned[stop], unowned[stop] = unowned[stop], 0
         unowned *= 1 - seen * above(MUCH_SHARPER * sizes, z / camera.intrinsics[0])

@@ -1,4 +1,4 @@
-"""Masks as floats. On a CPU, arithmetic on them is ten times as fast as comparisons and `where`."""
+"""Quick ways to choose pixels. Masks are floats: on a CPU, arithmetic is ten times as fast as comparisons and `where`."""
 
 import torch
 from torch import Tensor
@@ -19,3 +19,8 @@ def ramp(values: Tensor, low: float, high: float) -> Tensor:
 def where_set(mask: Tensor) -> Tensor:
     """The flat indices at which it is positive."""
     return (mask.flatten() > 0).nonzero()[:, 0]
+
+
+def taken(values: Tensor, indices: Tensor) -> Tensor:
+    """At flat indices of any shape. It is several times as fast as indexing."""
+    return values.flatten().index_select(0, indices.flatten()).view(indices.shape)

@@ -7,13 +7,14 @@ import torch.nn.functional as F
 from jaxtyping import Float
 from torch import Tensor
 
-from ..geometry.splat import spread
-from .masks import TINY, above, ramp
+from ..geometry.splat import Planes, spread
+from .masks import TINY, above, ramp, where_set
 from .sight import Sight, Witnesses, agreement
 from .surface import Backdrop
 from .tiles import Nodes, Tiling, on_nodes, wide_means
 
 Fields = Float[Tensor, "source node_row node_column"]
+Shifts = Float[Tensor, "source 2 node_row node_column"]
 
 MOST_GAIN = 1.6
 LEAST_OVERLAP = 0.01  # of the view: over less, two frames' exposures are hardly compared
@@ -29,35 +30,32 @@ class Match(NamedTuple):
     worth: Fields
     bias: Fields
     within: Fields  # whether the frame's border may hold the point
-    pixels: Float[Tensor, "source 2 node_row node_column"]  # of the view, at which to look each frame up
+    pixels: Shifts  # of the view, at which to look each frame up
     gains: Float[Tensor, "source 3"]
     solidity: Nodes
 
 
-def matched(witnesses: Witnesses, tiling: Tiling, still: Backdrop, alignment: float) -> Match:
-    """`alignment`, from 0 to 1, is how much of the shift that aligns the frames is applied."""
-    shape, pixels, nearness = still.bias.shape, tiling.node_pixels.flatten(1), still.nearness.flatten()
-    worth, seen = witnesses.worth(still.costs), witnesses.look(pixels, nearness)
+def matched(witnesses: Witnesses, tiling: Tiling, still: Backdrop, offset: float) -> Match:
+    """`offset` is as in a `Casting`. At 0 the own frame sets the exposure, and nothing is shifted."""
+    shape, pixels = still.bias.shape, tiling.node_pixels.flatten(1)
+    worth, seen = witnesses.worth(still.costs), witnesses.look(pixels, still.nearness.flatten())
     usable = agreement(seen.miss - still.bias.flatten(1)) * (1 - seen.moving) * seen.margin
     shares = worth * usable * seen.margin**3
     shares /= shares.sum(0) + TINY
     thumbnails = torch.stack([cloud.thumbnail for cloud in witnesses.clouds])
-    few = Sight(*(plane[:, ::EXPOSURE_STRIDE] for plane in seen))
-    overlap = usable[:, ::EXPOSURE_STRIDE] * witnesses.presence
-    gains = exposure_gains(looked_up(thumbnails, few, witnesses), overlap, shares.mean(1))
+    colours = looked_up(thumbnails, Sight(*(plane[:, ::EXPOSURE_STRIDE] for plane in seen)), witnesses)
+    parts = offset * shares.mean(1)
+    parts[0] += 1 - offset
+    gains = exposure_gains(colours, usable[:, ::EXPOSURE_STRIDE] * witnesses.presence, parts)
     places = tiling.node_pixels.repeat(len(worth), 1, 1, 1)
-    if alignment > 0 and len(strong := (shares.amax(1) > LEAST_SHARE).nonzero()[:, 0]) > 1:
-        greys = (gains[strong, None] / 3 @ thumbnails[strong].flatten(2)).unflatten(2, thumbnails.shape[2:])
-        few, shifts = witnesses.only(strong), torch.zeros_like(places[strong])
-        weights = [planes.view(shape)[strong] for planes in (usable, shares)]
-        for _ in range(STEPS):
-            grey = looked_up(greys, few.look(pixels + shifts.flatten(2), nearness), few)
-            shifts += tiling.side * aligning_step(grey.view_as(weights[0]), *weights)
-        places[strong] += alignment * shifts
+    if offset > 0 and len(strong := where_set(shares.amax(1) - LEAST_SHARE)) > 1:
+        greys = torch.einsum("sc,scyx->syx", gains[strong] / 3, thumbnails[strong])
+        weights = usable.view(shape)[strong], shares.view(shape)[strong]
+        places[strong] += offset * aligning_shifts(witnesses.only(strong), tiling, still.nearness, greys, *weights)
     within = spread(above(seen.margin, 0).view(shape), torch.maximum, 2)
     within[0] = 1  # its moving things are not on the backdrop
     solidity = on_nodes(ramp(wide_means(still.known[None]), *SOLID), still.known)[0]
-    return Match(worth.view(shape), still.bias, within, places, gains, solidity.clamp_(min=1 - alignment))
+    return Match(worth.view(shape), still.bias, within, places, gains, solidity.clamp_(min=1 - offset))
 
 
 def looked_up(thumbnails: Tensor, seen: Sight, witnesses: Witnesses) -> Float[Tensor, "source channel node"]:
@@ -79,7 +77,19 @@ def exposure_gains(
     return (logs - shares @ logs / (shares.sum() + TINY)).exp().clamp(1 / MOST_GAIN, MOST_GAIN)
 
 
-def aligning_step(greys: Tensor, usable: Tensor, shares: Tensor) -> Float[Tensor, "source 2 node_row node_column"]:
+def aligning_shifts(
+    witnesses: Witnesses, tiling: Tiling, nearness: Nodes, thumbnails: Planes, usable: Fields, shares: Fields
+) -> Shifts:
+    """In pixels of the view. Unlike a search for matches, they change smoothly with it."""
+    shifts = nearness.new_zeros(len(shares), *tiling.node_pixels.shape)
+    for _ in range(STEPS):
+        seen = witnesses.look((tiling.node_pixels + shifts).flatten(2), nearness.flatten())
+        greys = looked_up(thumbnails[:, None], seen, witnesses).view_as(shares)
+        shifts += tiling.side * aligning_step(greys, usable, shares)
+    return shifts
+
+
+def aligning_step(greys: Fields, usable: Fields, shares: Fields) -> Shifts:
     """One damped step of Lucas and Kanade's method, from each frame towards the blend of them all."""
     blend = (greys * shares).sum(0)
     mean = F.pad((greys + blend)[None] / 2, (1, 1, 1, 1), "replicate")[0]

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from ..geometry.splat import Plane, spread
 from .clouds import SAME_SURFACE, Channels, as_bytes
-from .masks import above, ramp, where_set
+from .masks import above, ramp, taken, where_set
 from .sight import agreement
 from .surface import Backdrop
 from .tiles import PIXELS_AT_ONCE, Nodes, Tiled, Tiles, Tiling, tile_peaks, windowed
@@ -65,13 +65,13 @@ def soften_outlines(colour: Channels, nearness: Plane, parallax: float) -> None:
     (height, width), outline = nearness.shape, outline_pixels(nearness)
     around = torch.arange(-1, 2, device=nearness.device)[:, None]
     y, x = (outline // width + around).clamp(0, height - 1), (outline % width + around).clamp(0, width - 1)
-    beside, near = (y[:, None] * width + x).flatten(0, 1), nearness.take(outline)
-    others = nearness.take(beside)
+    beside, near = (y[:, None] * width + x).flatten(0, 1), taken(nearness, outline)
+    others = taken(nearness, beside)
     behind = (EDGE * others).lt_(near)
     behind /= behind.sum(0)
     clearness = CLEARNESS * (parallax * (near - others.amin(0))).clamp(max=1)
     for plane in colour.flatten(1):
-        plane[outline] = as_bytes(plane.take(outline).float().lerp((plane.take(beside) * behind).sum(0), clearness))
+        plane[outline] = as_bytes(taken(plane, outline).float().lerp((taken(plane, beside) * behind).sum(0), clearness))
 
 
 def outline_pixels(nearness: Plane) -> Int[Tensor, " pixel"]:

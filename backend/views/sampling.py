@@ -7,14 +7,16 @@ import torch.nn.functional as F
 from jaxtyping import Float
 from torch import Tensor
 
-from .clouds import Camera, Cloud
-from .masks import above, ramp, where_set
+from .clouds import Camera, Channels, Cloud
+from .masks import above, ramp, taken, where_set
 from .tiles import Tiled, Tiles, tile_sums
 
 Colours = Float[Tensor, "3 tile pixel"]
 
 ALIASING = 1.25  # a frame that is shrunk by more than this starts to give way to its half
 MOST_HALVINGS = 8
+ON_A_ROW = 0.005  # pixels
+CUBIC = -0.75  # the parameter of Keys's kernel that PyTorch uses
 BANDS = 8  # PyTorch's sampler gives each thread an item of the batch
 
 
@@ -43,6 +45,8 @@ def detail_shares(shrinking: Tiled, weight: Tiled) -> Iterator[Tiled]:
 def sampled(cloud: Cloud, halvings: tuple[int, int], x: Tiled, y: Tiled) -> Colours:
     """Bicubically. Only the part of the frame that holds the points is turned into floats."""
     colour = cloud.halved(*halvings)
+    if colour is cloud.colour and (y - (row := y.round())).abs_().amax() < ON_A_ROW:
+        return sampled_along_rows(colour, x, row)
     places = x.new_zeros(BANDS * ceil(len(x) / BANDS), x.shape[1], 2)
     for axis, place in ((2, x), (1, y)):
         side, scale = colour.shape[axis], colour.shape[axis] / cloud.colour.shape[axis]
@@ -53,3 +57,18 @@ def sampled(cloud: Cloud, halvings: tuple[int, int], x: Tiled, y: Tiled) -> Colo
     planes = colour.float().expand(BANDS, -1, -1, -1)
     found = F.grid_sample(planes, places.unflatten(0, (BANDS, -1)), "bicubic", "border", align_corners=False)
     return found.transpose(0, 1).flatten(1, 2)[:, : len(x)]
+
+
+def sampled_along_rows(colour: Channels, x: Tiled, row: Tiled) -> Colours:
+    """The same from 4 pixels instead of 16, as serves a stereo eye, which only shifts things sideways."""
+    (height, width), x = colour.shape[1:], x.clamp(-0.5, colour.shape[2] - 0.5)
+    left = x.floor()
+    after, found = x.sub_(left), x.new_zeros(3, *x.shape)
+    before, start, left = 1 - after, row.clamp(0, height - 1).int().mul_(width), left.int()
+    lobe = CUBIC * before * after
+    second = ((CUBIC + 2) * after).sub_(CUBIC + 3).mul_(after).mul_(after).add_(1)
+    for step, weight in enumerate((lobe * before, second, 1 - second - lobe, lobe * after), -1):
+        index = (left + step).clamp_(0, width - 1).add_(start)
+        for plane, levels in zip(found, colour, strict=True):
+            plane.addcmul_(taken(levels, index).float(), weight)
+    return found

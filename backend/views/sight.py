@@ -11,7 +11,7 @@ from torch import Tensor
 from ..geometry.pinhole import intrinsic_matrix
 from .choice import Casting, Source, viewing_cost
 from .clouds import SAME_SURFACE, Camera, Cloud
-from .masks import above, ramp
+from .masks import above, ramp, taken
 
 FEATHER = 0.06  # of a frame's longer side, over which its weight falls towards its border
 SHARPNESS = 3  # weights are costs to this negative power
@@ -26,7 +26,7 @@ class Sight(NamedTuple):
 
     x: Tensor
     y: Tensor
-    index: Tensor  # of the nearest pixel
+    pixel: Tensor  # the flat index of the nearest
     ratio: Tensor  # the point's depth in the frame over its depth in the view
     miss: Tensor  # 0 on the frame's surface, rising to 1 in front of it, and negative behind it
     moving: Tensor  # whether what the frame shows there moves
@@ -47,10 +47,7 @@ def sight(projected: tuple[Tensor, ...], nearness: Tensor, clouds: list[Cloud]) 
     margin = torch.minimum(across, down).mul_(1 / (FEATHER * max(height, width))).clamp_(0, 1)
     margin *= above(projected[2], 1e-4)
     index = (x + 0.5).clamp_(0, width - 1).int().add_((y + 0.5).clamp_(0, height - 1).int(), alpha=width)
-    depth = torch.stack(
-        [cloud.depth.view(-1).index_select(0, row.flatten()) for cloud, row in zip(clouds, index, strict=True)]
-    )
-    depth = depth.float().view_as(x)
+    depth = torch.stack([taken(cloud.depth, row) for cloud, row in zip(clouds, index, strict=True)]).float()
     miss = 1 - ratio / depth.abs().mul_(nearness).clamp_(min=1e-8)
     return Sight(x, y, index, ratio, miss, depth.lt_(0), margin)
 
@@ -108,10 +105,7 @@ def summon(casting: Casting, camera: Camera) -> Witnesses:
     source_from_view = torch.stack([other.transform_from(camera, device) for other in theirs])
     projection = intrinsic_matrix(torch.stack([other.lens(device) for other in theirs])) @ source_from_view[:, :3]
     projection[..., :3] = projection[..., :3] @ torch.linalg.inv(intrinsic_matrix(camera.lens(device)))
-    places = (np.stack([*(other.centre for other in theirs), middle]) - camera.centre) @ camera.world_from_camera[
-        :3, :3
-    ]
-    centres = torch.tensor(places, dtype=torch.float32, device=device)
-    return Witnesses(
-        sources, camera, projection, centres[:-1], centres[-1], np.linalg.norm(places[:-1], axis=1).tolist()
-    )
+    turn = camera.world_from_camera[:3, :3]
+    places = (np.stack([*(other.centre for other in theirs), middle]) - camera.centre) @ turn
+    centres, baselines = torch.tensor(places, dtype=torch.float32, device=device), np.linalg.norm(places[:-1], axis=1)
+    return Witnesses(sources, camera, projection, centres[:-1], centres[-1], baselines.tolist())

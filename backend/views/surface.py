@@ -92,14 +92,16 @@ def backdrop(witnesses: Witnesses, tiling: Tiling, usual_depth: float) -> Backdr
     shares = weights.div_(weights.sum(0) + TINY)
     nearness = (shares * layers).sum(0)
     excess = belonging * (nearness / (layers + TINY) - 1)
-    sums = wide_means(torch.cat([excess[:1], shares[:1], excess / seen.ratio, belonging]).view(-1, *moving.shape))
-    counts = sums[-len(layers) :]
-    means = on_nodes(sums[: -len(layers)] / (torch.cat([counts[:1], counts[:1], counts]) + 1e-3), moving)
+
+    def local_means(values: Layers, counts: Layers) -> Nodes:
+        sums, counts = (wide_means(planes.view(-1, *moving.shape)) for planes in (values, counts))
+        return on_nodes(sums / (counts + 1e-3), moving)
+
+    bias = local_means(excess / seen.ratio, belonging)
+    own_excess, own_share = local_means(torch.stack([excess[0], shares[0]]), belonging[:1])
     nearness = median_of_nine(nearness.view_as(moving))
-    own_scale, own_share = 1 + means[0] * (1 - moving), means[1].clamp(min=moving)
-    return Backdrop(
-        completed(nearness, usual_depth), above(nearness, 0), costs, means[2:], own_scale, own_share, moving
-    )
+    own = 1 + own_excess * (1 - moving), own_share.clamp(min=moving)
+    return Backdrop(completed(nearness, usual_depth), above(nearness, 0), costs, bias, *own, moving)
 
 
 def settled(layers: Layers, witnesses: Witnesses, pixels: Points) -> tuple[Layers, Sight]:

@@ -10,6 +10,7 @@ from jaxtyping import Float, Int, Shaped
 from torch import Tensor
 
 from .clouds import Camera
+from .masks import taken
 
 Nodes = Float[Tensor, "*batch node_row node_column"]  # a value for each corner
 Tiled = Shaped[Tensor, "*batch tile pixel"]
@@ -65,7 +66,7 @@ class Tiling:
         down = rows // side * self.shape[1] * side**2 + rows % side * side
         across = columns // side * side**2 + columns % side
         row = pixels // width
-        return down.take(row) + across.take(pixels - row * width)
+        return taken(down, row) + taken(across, pixels - row * width)
 
     def cut(self, plane: Float[Tensor, "height width"]) -> Tiled:
         (rows, columns), side = self.shape, self.side

@@ -12,7 +12,7 @@ from ..geometry.fill import row_crossing
 from ..geometry.splat import spread
 from .clouds import as_bytes
 from .dome import Dome
-from .masks import TINY, above, ramp, where_set
+from .masks import TINY, above, ramp, taken, where_set
 from .tiles import Nodes, Tiled, Tiling, tile_peaks, tile_sums
 
 REACH = 2  # cells, over which the background beside a hole is continued
@@ -47,7 +47,7 @@ def fill(planes: tuple[Tiled, ...], alpha: Tiled, far: Nodes, tiling: Tiling, do
             plane.index_copy_(0, part, like(plane, values.lerp_(plane.index_select(0, part).float(), share)))
     weights = rim.shares * ramp(rim.distances, MIRROR_REACH, 0)
     for plane in planes:
-        mixed = (plane.take(rim.mirrors) * weights).sum(0) + plane.take(rim.holes) * (1 - weights.sum(0))
+        mixed = (taken(plane, rim.mirrors) * weights).sum(0) + taken(plane, rim.holes) * (1 - weights.sum(0))
         plane.view(-1).index_copy_(0, rim.holes, like(plane, mixed))
 
 
@@ -58,7 +58,7 @@ def tile_colours(planes: tuple[Tiled, ...], alpha: Tiled, rim: Rim) -> Float[Ten
     seen = alpha[:, some] * (SEEN_WEIGHT / alpha[:, some].shape[1])
     sums = torch.stack([*(tile_sums(plane[:, some] * seen) for plane in planes), tile_sums(seen)])
     weights = rim.shares * ramp(rim.distances, 1, 0.5) / pixels
-    continued = torch.stack([*((plane.take(rim.edges) * weights).sum(0) for plane in planes), weights.sum(0)])
+    continued = torch.stack([*((taken(plane, rim.edges) * weights).sum(0) for plane in planes), weights.sum(0)])
     return sums.index_add_(1, rim.holes // pixels, continued)
 
 
@@ -77,10 +77,10 @@ def find_rim(nearness: Tiled, alpha: Tiled, far: Nodes, tiling: Tiling) -> Rim:
     order = turned.argsort()
     edges, mirrors = (torch.stack([one, other[order]]) for one, other in zip(across, down, strict=True))
     distances = (edges - holes).abs() / edges.new_tensor([[1], [width]]) / reach
-    edge_depth, holes = flat.take(edges), tiling.located(holes)
-    behind = above(FOREGROUND * edge_depth * -tile_peaks(-far).take(holes // alpha.shape[1]), 1)
+    edge_depth, holes = taken(flat, edges), tiling.located(holes)
+    behind = above(FOREGROUND * edge_depth * -taken(tile_peaks(-far), holes // alpha.shape[1]), 1)
     shares = behind * ramp(distances, 1, 0) ** 4 * (edge_depth / (edge_depth.amax(0) + TINY)) ** 32
-    mirrors = torch.where(FOREGROUND * flat.take(mirrors) > edge_depth, mirrors, edges)
+    mirrors = torch.where(FOREGROUND * taken(flat, mirrors) > edge_depth, mirrors, edges)
     return Rim(holes, tiling.located(edges), tiling.located(mirrors), shares / (shares.sum(0) + TINY), distances)
 
 

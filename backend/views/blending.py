@@ -16,6 +16,7 @@ from .tiles import Tiled, Tiles, Tiling, tile_peaks, tile_sums
 
 NEGLIGIBLE = 0.2  # of the greatest weight at a pixel. It is taken off every weight, so few frames are read there
 MOVING_WORTH = 1e9  # moving things come from the moment's frame, however well others saw the place
+GRAZING_WORTH = 1e-7  # of the own frame, where rounding has put its background on a nearer thing
 SEEN_PAST = 0.01  # the worth of another frame that shows what is behind the point: better than a hole
 STRICTNESS = 10  # on the own frame's miss, away from its own splat, which already has all that it saw
 HARMLESS = 1.0  # pixels of parallax by which a frame may miss the surface, whatever its depth
@@ -112,8 +113,9 @@ class Mixer:
         """A factor on the own frame's worth. Also corrects its miss: on its splat it is right, despite rounding."""
         moved = (nearness - choice.splat).abs_().mul_(self.witnesses.parallax(0) / HARMLESS).clamp_(max=1)
         elsewhere = (nearness - choice.own).abs_().gt_(1e-5 * nearness)
+        clear = above(seen.miss, -MISS).add_(GRAZING_WORTH)
         seen.miss.mul_(moved.clamp_(min=elsewhere.mul_(STRICTNESS)))
-        return (seen.moving * agreement(seen.miss)).mul_(MOVING_WORTH).add_(1)
+        return (seen.moving * agreement(seen.miss)).mul_(MOVING_WORTH).add_(1).mul_(clear)
 
     def fit(self, source: int, seen: Sight, nearness: Tiled) -> Tiled:
         """From 0 to 1. A frame that was taken from close to the view is right even where the depth is wrong."""

@@ -1,4 +1,4 @@
-"""Quick ways to choose pixels. Masks are floats: on a CPU, arithmetic is ten times as fast as comparisons and `where`."""
+"""Quick ways to choose pixels. Masks are floats: on a CPU, arithmetic is ten times as fast as `where`."""
 
 import torch
 from torch import Tensor

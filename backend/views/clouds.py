@@ -21,7 +21,7 @@ Channels = UInt8[Tensor, "3 height width"]
 
 MOVING_MARGIN = 2  # pixels: the outline of a moving thing is blurred into what is behind it
 SAME_SURFACE = 1.12  # a ratio of depths: frames that are far apart agree only roughly
-FRINGED = 1.15
+FRINGED = 1.15  # a ratio of depths, across an edge that has a fringe
 STEP = 1.03  # a ratio of depths from one pixel to the next that is an edge, not a slope
 COARSE_AREA = 160 * 120  # the points of a frame, and the cells of a view, on which frames are reconciled
 

@@ -3,12 +3,13 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import ceil, log2
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 import torch
 import torch.nn.functional as F
-from jaxtyping import Float
+from jaxtyping import Float, UInt8
 from torch import Tensor
 
 from ..shot.folder import SOURCE, Shot
@@ -25,6 +26,14 @@ SOFTENING_STEPS = 4  # to each halving of the swatch: too fine to be seen
 RADIUS = 1.5  # median depths beyond the path
 
 
+class Samples(NamedTuple):
+    """Patches from where the footage is plainest, which hold strokes and no things, and the look's mean colour."""
+
+    painted: UInt8[np.ndarray, "patch row column 3"]
+    filmed: UInt8[np.ndarray, "patch row column 3"]
+    colour: Float[Tensor, "3"]
+
+
 @dataclass(frozen=True)
 class Dome:
     shot: Shot
@@ -38,14 +47,14 @@ class Dome:
         return min(LONGEST_SIDE / max(self.shot.cameras.width, self.shot.cameras.height), 1)
 
     @cached_property
-    def patches(self) -> Float[np.ndarray, "2 patch row column 3"]:
-        """Of the look and of the footage, from where the footage is plainest: these hold strokes, and no things."""
+    def samples(self) -> Samples:
         positions = self.graph.positions[self.graph.keyframes[:SAMPLED_KEYFRAMES]]
-        both = np.stack(
-            [np.concatenate([self.read_patches(p, look) for p in positions]) for look in (self.look, SOURCE)]
+        painted, filmed = (
+            np.concatenate([self.read_patches(p, look) for p in positions]) for look in (self.look, SOURCE)
         )
-        order = np.argsort([cv2.meanStdDev(patch)[1].sum() for patch in both[1]], kind="stable")
-        return both[:, order[: ceil(PLAINEST * len(order))]].astype(np.float32)
+        order = np.argsort([cv2.meanStdDev(patch)[1].sum() for patch in filmed], kind="stable")
+        plain, colour = order[: ceil(PLAINEST * len(order))], np.mean([cv2.mean(patch)[:3] for patch in painted], 0)
+        return Samples(painted[plain], filmed[plain], torch.tensor(colour, dtype=torch.float32, device=self.device))
 
     def read_patches(self, position: int, look: str) -> np.ndarray:
         colour = read_colour(self.shot.colour_file(position, look))
@@ -56,14 +65,13 @@ class Dome:
         return windows[::half, ::half].reshape(-1, 2 * half, 2 * half, 3)
 
     @cached_property
-    def colour(self) -> Float[Tensor, "3"]:
-        return torch.from_numpy(self.patches[0].mean((0, 1, 2))).to(self.device)
-
-    @cached_property
     def swatch(self) -> Float[Tensor, "3 row column"]:
         """The patches' strokes, without their colour, strewn over a square that repeats without a seam."""
-        side = self.patches.shape[2]
-        strokes, things = (np.stack([p - cv2.GaussianBlur(p, (0, 0), side / 6) for p in look]) for look in self.patches)
+        side = self.samples.painted.shape[1]
+        strokes, things = (
+            np.stack([patch - cv2.GaussianBlur(patch, (0, 0), side / 6) for patch in patches.astype(np.float32)])
+            for patches in self.samples[:2]
+        )
         strokes *= np.sqrt(max(1 - things.var() / (strokes.var() + 1e-6), 0))  # the footage itself has none
         # The squares of overlapping windows add up to 1, so strokes keep their contrast where patches meet.
         rise = np.sin(np.pi / 2 * np.sin(np.pi * (np.arange(side) + 0.5) / side) ** 2).astype(np.float32)
@@ -84,9 +92,8 @@ class Dome:
         eye = eye / np.hypot(reach, 1.2 * np.linalg.norm(eye))  # it grows to hold a camera that leaves it
         lens = camera.lens(self.device)[:, None, None]
         rays = F.pad((pixels - lens[2:]) / lens[:2], (0, 0, 0, 0, 0, 1), value=1.0)
-        rays = pixels.new_tensor(upright @ camera.world_from_camera[:3, :3]) @ (
-            rays / rays.square().sum(0).sqrt()
-        ).flatten(1)
+        rays = (rays / rays.square().sum(0).sqrt()).flatten(1)
+        rays = pixels.new_tensor(upright @ camera.world_from_camera[:3, :3]) @ rays
         along = pixels.new_tensor(eye) @ rays
         distance = (along.square() + (1 - eye @ eye)).sqrt() - along
         shrinking = float(distance.mean()) * self.focal / camera.intrinsics[:2].min()

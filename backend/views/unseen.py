@@ -37,7 +37,9 @@ def fill(planes: tuple[Tiled, ...], alpha: Tiled, far: Nodes, tiling: Tiling, do
     if not len(tiles := where_set(tile_sums(alpha).lt_(alpha.shape[1]))):
         return
     rim = find_rim(planes[3], alpha, far, tiling)
-    wash = washed(tile_colours(planes, alpha, rim).view(5, *tiling.shape), torch.cat([dome.colour, far.mean()[None]]))
+    wash = washed(
+        tile_colours(planes, alpha, rim).view(5, *tiling.shape), torch.cat([dome.samples.colour, far.mean()[None]])
+    )
     wash = F.avg_pool2d(F.pad(wash, (1, 1, 1, 1), "replicate"), 2, 1)
     places, shrinking = dome.places(tiling.view, tiling.node_pixels)
     for part in tiling.batches(tiles):

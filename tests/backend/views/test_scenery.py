@@ -265,3 +265,14 @@ def test_a_tiny_shot_that_is_all_moving_is_drawn(make_shot, scene, view_of, size
         write_mask(shot.moving_file(position), np.ones(size[::-1], bool))
     view = view_of(shot, moved(camera_at(shot.cameras, 0), (0.9, 0, 0)), 0)
     assert view.colour.shape == (*size[::-1], 3) and view.depth.isfinite().all()
+
+
+def test_a_wire_one_pixel_thick_keeps_its_depth_in_stereo(shot_copy):
+    colour, depth = np.zeros((144, 192, 3), np.uint8), np.full((144, 192), 10, np.float32)
+    colour[:, 96], depth[:, 96] = 255, 2
+    write_colour(shot_copy.colour_file(8), colour)
+    write_depth(shot_copy.depth_file(8), depth)
+    camera = camera_at(shot_copy.cameras, 8)
+    offset = 4 / camera.intrinsics[0] / (1 / 2 - 1 / 10)
+    eyes = Scenery(shot_copy, "source", CPU).views([camera.eye(x, 10) for x in (-offset, offset)], 8, True)
+    assert [int(eye.colour.sum((0, 2)).argmax()) for eye in eyes] == [100, 92]

@@ -32,11 +32,12 @@ class Engine(bpy.types.RenderEngine):
         except Cancelled:
             drawer.stop()
         except UserError as error:
-            if not status.busy:
-                status.job, status.failure = drawer.job, str(error)
+            job = drawer.job
             drawer.stop()
+            status.show_failure(job, str(error))
             self.report({"ERROR"}, str(error))  # which also stops an animation, and keeps the frame from being saved
         else:
+            status.show_failure(None, "")
             for name, combined, depth in zip(names, passes.combined, passes.depth, strict=True):
                 self.hand_over(depsgraph, name, {"Combined": combined, "Depth": depth})
 

@@ -6,6 +6,7 @@ from math import isclose
 from pathlib import Path
 from typing import Any
 
+import bpy
 import numpy as np
 from mathutils import Matrix
 from numpy.typing import NDArray
@@ -24,6 +25,8 @@ from .scene.placed import Placed, held, placed_shots, required_shot
 from .scene.stage import renders_folder
 from .scene.viewpoint import output_size
 
+SOLID_TYPES = {"MESH", "FONT", "META", "SURFACE", "POINTCLOUD", "VOLUME", "GREASEPENCIL"}
+
 
 def start_export(context: Any, filepath: str, overwrite: bool) -> Job:
     scene, placed = context.scene, exported_shot(context)
@@ -40,7 +43,10 @@ def start_export(context: Any, filepath: str, overwrite: bool) -> Job:
         settings = replace(settings, frames=f"{numbers[0]}-{numbers[-1]}", resolution=resolution)
     else:
         options.append(f"--cameras={write_path(work.job_folder(), steps, numbers, rate)}")
-    return work.start(context, "render", placed.shot.folder, out, *options, *as_options(settings))
+    job = work.start(context, "render", placed.shot.folder, out, *options, *as_options(settings))
+    if any(item.type in SOLID_TYPES and item != placed.cloud and is_rendered(item) for item in scene.objects):
+        job.warnings.append("The video shows only the shot. For your own objects too, render with Cycles or EEVEE.")
+    return job
 
 
 def exported_shot(context: Any) -> Placed:
@@ -54,22 +60,28 @@ def exported_shot(context: Any) -> Placed:
     return shown[0]
 
 
-def is_rendered(cloud: Any) -> bool:
-    return not cloud.hide_render and not all(collection.hide_render for collection in cloud.users_collection)
+def is_rendered(item: Any) -> bool:
+    return not item.hide_render and not all(collection.hide_render for collection in item.users_collection)
 
 
 def default_file(scene: Any, placed: Placed) -> Path:
     """In the scene's output folder, under a name that is free and that tells a player the layout."""
     form, (width, height) = scene.stereopaint.video, output_size(scene)
-    # Blender's own output folder is a temporary one.
-    is_chosen = scene.render.filepath not in ("", "/tmp/", "/tmp\\")
-    folder = absolute(scene.render.frame_path()).parent if is_chosen else renders_folder(placed.folder)
+    folder = output_folder(scene) or renders_folder(placed.folder)
     stem = f"{as_look_name(placed.shot.manifest.name)}-{placed.look}"
     suffix = ".mov" if form.codec == "prores" or form.transparent else ".mp4"
     stems = (stem if number == 1 else f"{stem}-{number:02}" for number in count(1))
     aspect = width * scene.render.pixel_aspect_x / (height * scene.render.pixel_aspect_y)
     paths = (folder / f"{player_name(each, form.layout, aspect)}{suffix}" for each in stems)
     return next(path for path in paths if not path.exists())
+
+
+def output_folder(scene: Any) -> Path | None:
+    """None if it is Blender's default, a temporary folder, or is relative to a .blend that is not yet saved."""
+    path = scene.render.filepath
+    if path.rstrip("/\\") == "/tmp" or not (bpy.data.filepath or (Path(path).is_absolute() and path[:2] != "//")):
+        return None
+    return absolute(scene.render.frame_path()).parent if path else None
 
 
 def video_settings(scene: Any, steps: list[Step]) -> RenderSettings:

@@ -30,6 +30,11 @@ class Status:
     def busy(self) -> bool:
         return self.job is not None and self.job.running
 
+    def show_failure(self, job: Job | None, cause: str) -> None:
+        """A render's, which may run beside a job and must not take its place. Without a cause, it clears the last."""
+        if not self.busy and (cause or self.failure):
+            self.job, self.failure = job, cause
+
     @property
     def has_news(self) -> bool:
         return bool(self.busy or self.failure or (self.job and self.job.warnings))

@@ -9,13 +9,14 @@ import bpy
 from ...backend.shot.folder import Shot
 from ..versions import node_material
 from .backing import backing
-from .frames import COLOUR, Frame, Sequences, camera_table, has_hidden_layer, load_hidden_layer, load_sequences
+from .frames import COLOUR, Frame, camera_table, has_hidden_layer, load_hidden_layer, load_sequences
 from .graph import Graph, Value, new_graph
 from .photo import Front
 from .placed import first_frame
 
 DEFAULT_WINDOW = 2
 VIEWPORT_POINTS = 80_000
+PHOTO_VIEWPORT_POINTS = 1_000_000  # a photo is worked out once, not on every frame
 RADIUS = 0.95  # in pixels: the largest ball that stays clear of the rays through the neighbouring pixels
 SAME_SURFACE = 1.03  # depths within this ratio are one surface
 MOVING_MARGIN = 2  # in pixels: a moving thing blurs into what is behind it
@@ -39,7 +40,7 @@ def cloud_nodes(shot: Shot, look: str, material: bpy.types.Material) -> bpy.type
         "Fill Holes", "NodeSocketBool", default_value=True,
         description="Continue the background behind the points, wherever no frame of the window saw it",
     )  # fmt: skip
-    now = Frame(graph, images, table, current_position(graph, shot), pixel_step(graph, images))
+    now = Frame(graph, images, table, current_position(graph, shot), pixel_step(graph, shot))
     if has_hidden_layer(shot, look):
         behind = replace(now, images=load_hidden_layer(shot, look, images))
         now = Front(graph, images, table, now.position, now.step)
@@ -61,13 +62,17 @@ def current_position(graph: Graph, shot: Shot) -> Value:
     return elapsed.math("MAXIMUM", 0).math("MINIMUM", len(shot.cameras) - 1)
 
 
-def pixel_step(graph: Graph, images: Sequences) -> Value:
+def pixel_step(graph: Graph, shot: Shot) -> Value:
     """1 in a render, which has every point."""
+    cameras = shot.cameras
+    default = VIEWPORT_POINTS if len(cameras) > 1 else PHOTO_VIEWPORT_POINTS
     most = graph.parameter(
-        "Viewport Points", "NodeSocketInt", default_value=VIEWPORT_POINTS, min_value=1000, max_value=2**31 - 1,
+        "Viewport Points", "NodeSocketInt", default_value=default, min_value=1000, max_value=2**31 - 1,
         description="The most points that a frame has in the viewport. Fewer play faster. Renders have them all",
     )  # fmt: skip
-    step = graph.add("ShaderNodeMath", images.width * images.height, most, operation="DIVIDE").math("SQRT").math("CEIL")
+    step = (
+        graph.add("ShaderNodeMath", cameras.width * cameras.height, most, operation="DIVIDE").math("SQRT").math("CEIL")
+    )
     return (step * graph.add("GeometryNodeIsViewport")).math("MAXIMUM", 1)
 
 

@@ -67,8 +67,9 @@ def add_shot(scene: Any, shot: Shot, look: str) -> tuple[bpy.types.Object, int]:
     parent.empty_display_size = 0.1 * takes[0].near
     parent.matrix_basis = Matrix(shot.manifest.upright_from_world)
     scene.collection.objects.link(parent)
-    children = [make_cloud(shot, look), make_camera(shot, "camera", cameras, takes)]
+    children: list[Any] = [make_cloud(shot, look), make_camera(shot, "camera", cameras, takes)]
     if len(cameras) == 1:
+        children[-1].data.display_size = children[-1].data.clip_start / 2  # or its lines would cross the orbit's view
         cameras = photo_orbit(cameras, takes[0], shot.manifest.rate)
         children.append(make_camera(shot, "orbit", cameras, [replace(takes[0], stop=len(cameras))]))
     for child in children:
@@ -121,3 +122,5 @@ def show_in_colour(context: Any, through_camera: bool) -> None:
             if through_camera:
                 view.region_3d.view_perspective = "CAMERA"
                 view.stereo_3d_camera = "LEFT"  # in place of a red and cyan double image
+                covered = next(region.width for region in area.regions if region.type == "UI") / max(area.width, 1)
+                view.region_3d.view_camera_zoom, view.region_3d.view_camera_offset = 0, (covered / 2, 0)

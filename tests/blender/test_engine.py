@@ -68,6 +68,7 @@ def test_an_animation_is_exact_and_starts_one_backend(imported, read, jobs, tmp_
     render = shot.scene.render
     render.engine, render.use_multiview, render.filepath = "STEREOPAINT", False, f"{tmp_path}/"
     shot.cloud.parent.matrix_basis = Matrix.LocRotScale((40, -7, 3), Euler((0.3, 1, 2)), (1.7, 1.7, 1.7))
+    shot.cloud.modifiers[0].show_render = False  # the engine needs no points
     bpy.ops.render.render(animation=True)
     for position in range(10):
         wanted = read(shot.folder / f"looks/noise/{position:06}.png")

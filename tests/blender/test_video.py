@@ -27,6 +27,7 @@ def test_the_default_is_a_tagged_file_with_sound_under_a_free_name(imported, tmp
     taken = tmp_path / "landscape renders/landscape-labels_LRF_Full_SBS.mp4"
     taken.parent.mkdir()
     taken.write_text("the user's")
+    shot.cloud.hide_viewport = True
     shot.scene.frame_start, shot.scene.frame_end, shot.scene.frame_current = 1008, 1012, 1003
     assert bpy.ops.stereopaint.export_video() == {"FINISHED"}
     out = taken.with_name("landscape-labels-02_LRF_Full_SBS.mp4")
@@ -36,7 +37,7 @@ def test_the_default_is_a_tagged_file_with_sound_under_a_free_name(imported, tmp
     assert float(sound["duration"]) == pytest.approx(5 * 1001 / 30000, abs=0.03)
     assert np.rint(np.median(frames(out)[..., 0], (1, 2)) / 20).tolist() == [7, 8, 9, 9, 9]
     assert taken.read_text() == "the user's"
-    assert shot.scene.frame_current == 1003 and shot.cloud.modifiers[0].show_viewport
+    assert shot.scene.frame_current == 1003 and shot.cloud.hide_viewport and shot.cloud.modifiers[0].show_viewport
 
 
 def test_a_moving_camera_and_its_own_stereo_come_out_as_cycles_sees_them(
@@ -60,14 +61,26 @@ def test_a_moving_camera_and_its_own_stereo_come_out_as_cycles_sees_them(
         assert np.abs([*map(offsets, np.split(frame, 2), np.split(render(position, stereo=True), 2, 1))]).max() < 0.5
 
 
-def test_the_tracked_camera_can_be_stabilised_into_a_named_file(imported, tmp_path):
+@pytest.mark.parametrize("output", ["", "//", "/tmp/", "/tmp\\", "frames/"])
+def test_an_output_path_that_names_no_lasting_folder_is_not_used(imported, addon, output):
+    shot = imported("photo")
+    shot.scene.render.filepath = output
+    placed = addon("blender_addon.scene.placed").active_shot(bpy.context)
+    assert addon("blender_addon.video").default_file(shot.scene, placed).parent == shot.folder.with_name(
+        "photo renders"
+    )
+
+
+def test_the_tracked_camera_can_be_stabilised_into_a_named_file(imported, jobs, tmp_path):
     scene, out = imported("landscape", "labels").scene, tmp_path / "named.mp4"
     scene.frame_start, scene.frame_end, scene.stereopaint.video.stabilise = 1002, 1004, True
     out.write_text("the user's")
+    bpy.ops.mesh.primitive_cube_add()
     with pytest.raises(RuntimeError, match=r"named\.mp4 exists"):
         bpy.ops.stereopaint.export_video(filepath=str(out))
     assert bpy.ops.stereopaint.export_video(filepath=str(out), overwrite=True) == {"FINISHED"}
     assert np.rint(np.median(frames(out)[..., 0], (1, 2)) / 20).tolist() == [1, 2, 3]
+    assert "only the shot" in jobs[0].warnings[0]
 
 
 @pytest.mark.parametrize(

@@ -19,10 +19,12 @@ from .windows import windows
 
 CONTENT, KEPT_COLOURS = 4.0, 40.0  # weights of the error in colour over CONTENT_POOL pixels
 CONTENT_POOL = 8
-OUTLINES, STRONG_OUTLINE = 0.035, 0.06  # the most contrast that an outline gains, and the contrast that earns it
+SETTLING = 0.25  # of the way back to the guide's colours, or retouching would walk ever further from them
+OUTLINES, STRONG_OUTLINE = 0.05, 0.06  # the most contrast that an outline gains, and the contrast that earns it
 CONSISTENCY = 20.0
 WIPED = 0.15  # of worn paint before it is retouched, so that old outlines fade
 FORMS_HOLD = 0.7  # the painting's own forms need only be joined up, and are bolder than the optimiser's
+TOUCH_UP = 0.35  # of the hold on resampled paint is let go for the strokes' pass, which makes it crisp again
 GAMUT = 10.0
 HARD_EDGE = (0.05, 0.15)  # the local contrast at which an outline starts to keep its own detail, and keeps all
 CHROMA = 0.3  # how far changes of colour are held to the axes along which the painting's own strokes vary
@@ -36,6 +38,7 @@ class Underlay(NamedTuple):
     paint: Picture
     kept: Layer  # 1 where there is any
     hold: Layer  # 1 where it must not change, and less where it is worn or meets new surface
+    resampled: Layer | float = 0.0  # 1 where it has been moved, and so has softened
 
 
 class Brush:
@@ -60,6 +63,7 @@ class Brush:
         change = start.new_zeros(3, 1, 1)
         soft = ramp(local_contrast(resized(guide, self.plan.strokes.shape), 4), *HARD_EDGE[::-1])
         formed = resized(under.hold, shape_of(room), "bilinear").maximum(FORMS_HOLD * room)
+        touched = resized(under.hold * (1 - TOUCH_UP * under.resampled), shape_of(room), "bilinear")
         for each in self.plan.passes:
             hold, firm, grainy = (resized(layer, each.shape, "bilinear") for layer in (under.hold, formed, soft))
             anchor, is_fine = resized(start, each.shape), each in self.plan.fine
@@ -67,7 +71,7 @@ class Brush:
             if each.grain:
                 picture = self.grains[each].laid(picture, grainy * (1 - (hold if is_fine else firm)) ** 2, random)
             if each.steps:
-                hold = hold if each is self.plan.strokes else firm
+                hold = touched if each is self.plan.strokes else firm
                 picture = self.optimised(picture, anchor, resized(guide, each.shape), hold, each)
             change = picture - anchor
         return (start + change).clamp(0, 1)
@@ -92,6 +96,7 @@ class Brush:
         areas = windows(free)
         if not areas:
             return first
+        colours = anchor.lerp(guide, SETTLING)
         style = Matching(self.vgg, self.candidates[each], first, areas, each, guide)
         shapes = [[max(n >> level, 1) for n in each.shape] for level in range(PYRAMID_LEVELS)]
         pyramid = [first.new_zeros(3, *shape, requires_grad=True) for shape in shapes]
@@ -103,7 +108,7 @@ class Brush:
             picture = painted()
             return [
                 style.loss(picture)
-                + self.content * F.avg_pool2d(picture - anchor, CONTENT_POOL, ceil_mode=True).square().mean()
+                + self.content * F.avg_pool2d(picture - colours, CONTENT_POOL, ceil_mode=True).square().mean()
                 + CONSISTENCY * consistency_loss(picture, anchor, hold)
                 + GAMUT * (picture - picture.clamp(0, 1)).square().mean()
             ]

@@ -1,7 +1,5 @@
 """The painting's own finest detail, copied patch by patch. Optimising alone leaves brushwork smooth and waxy."""
 
-from itertools import cycle, product
-
 import torch
 import torch.nn.functional as F
 from jaxtyping import Float, Int
@@ -14,7 +12,7 @@ Indices = Int[Tensor, " patch"]
 SIDE = 16  # of a patch. They overlap by half, and are compared at half size
 HALF = SIDE // 2
 KEY_AXES = 40
-DECKS, DECK = 8, 4096  # neighbours draw from different decks of patches, or a flat area would repeat one
+DECKS, DECK = 16, 2048  # neighbours draw from different decks of patches, or a flat area would repeat one
 PATCHES_AT_ONCE = 256
 
 
@@ -42,20 +40,21 @@ class Grain:
         needed = F.max_pool2d(F.max_pool2d(F.pad(share, margins), HALF), 2, 1)[0] > 0.01
         grain = picture.new_zeros(3, *(2 * n for n in shape_of(half)))
         tiles, window = grain.unfold(1, SIDE, HALF).unfold(2, SIDE, HALF), blending_window().to(picture)
-        # The patches of one phase do not overlap, so each phase is added at once.
-        for phase in product(range(2), repeat=2):
-            rows, columns = (
-                2 * needed[phase[0] :: 2, phase[1] :: 2].nonzero() + needed.new_tensor(phase, dtype=torch.long)
-            ).T
-            order = torch.randperm(len(rows), generator=random).to(rows.device)
-            decks = cycle(torch.randperm(DECKS, generator=random).tolist())
-            for some, deck in zip(order.split(PATCHES_AT_ONCE), decks, strict=False):
-                keys = (compared(half, rows[some] * HALF // 2, columns[some] * HALF // 2) - self.centre) @ self.axes
-                found = torch.addmm(self.lengths[deck], keys, self.keys[deck].T, alpha=-2).min(1).indices
-                taken = patches(self.detail, 2 * self.rows[deck, found], 2 * self.columns[deck, found], SIDE)
-                tiles[:, rows[some], columns[some]] += window * taken
+        places = needed.nonzero()
+        places = places[torch.randperm(len(places), generator=random)]
+        for deck, dealt in enumerate(places.tensor_split(DECKS)):
+            # The patches of one phase do not overlap, so they can be added at once.
+            phases = 2 * (dealt[:, 0] % 2) + dealt[:, 1] % 2
+            for some in (some for phase in range(4) for some in dealt[phases == phase].split(PATCHES_AT_ONCE)):
+                rows, columns = some.T
+                tiles[:, rows, columns] += window * self.nearest(compared(half, *(some.T * HALF // 2)), deck)
         grain = grain[:, HALF : HALF + height, HALF : HALF + width]
         return picture + share * (grain - finest(picture, self.size))
+
+    def nearest(self, looks: Float[Tensor, "patch value"], deck: int) -> Float[Tensor, "3 patch side side"]:
+        keys = (looks - self.centre) @ self.axes
+        found = torch.addmm(self.lengths[deck], keys, self.keys[deck].T, alpha=-2).min(1).indices
+        return patches(self.detail, 2 * self.rows[deck, found], 2 * self.columns[deck, found], SIDE)
 
 
 def finest(picture: Picture, size: float) -> Picture:

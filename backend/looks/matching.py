@@ -20,8 +20,8 @@ SEARCHED_AXES = 128  # of the features: the nearest cell along these is as good,
 POPULARITY_COST = 0.3  # of a candidate's best likeness, so that a few do not win everything
 CELLS_AT_ONCE = 512
 SURVEYED = 1024  # cells that stand for the whole picture
-BUSY = (0.01, 0.04)  # local contrast, over which the pull towards the footage grows to the full
-FLAT_SHARE = 0.3  # of that pull, on a flat area
+BUSY = (0.007, 0.03)  # local contrast, over which the pull towards the footage grows to the full
+FLAT_SHARE = 0.25  # of that pull, on a flat area
 BOLDNESS, BOLDEST = 0.15, 1.7  # the weight of the pull on a cell's length, and the ratio to its match's where it ends
 # Strokes that only fit one placing of VGG's grid would lose their character as soon as the camera moved.
 JITTER = ((0, 0), (1, 1), (-1, 0), (0, -1), (2, 1), (1, 2), (-1, -1), (1, -1), (2, 2))

@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from jaxtyping import Float
 from torch import Tensor
 
-from .pictures import Picture, blurred
+from .pictures import Picture, blurred, ramp
 
 Colours = Float[Tensor, "sample 3"]
 Table = Float[Tensor, "3 blue green red"]
@@ -17,7 +17,8 @@ NODES = 17  # along each side of the colour cube
 LEAST_VARIANCE = 2e-4  # of a colour axis: grey footage must not have its noise stretched into colour
 REACH = 0.09  # colours this close move together
 BENDS, ROUNDS = 3, 8
-LEAST_SLOPE = 1.2  # of brightness, within a shape
+SQUEEZED = (0.9, 0.2)  # slopes of brightness, over which shading is put back
+RESTORED = 1.4
 SHADING_SIZE = 1 / 16  # of the frame
 
 
@@ -45,7 +46,16 @@ def colour_table(source: Colours, target: Colours, random: torch.Generator) -> T
     for _ in range(BENDS):
         shift = transported(moved, target, random) - moved
         table, moved = table + at_nodes @ shift, moved + at_source @ shift
-    return table.T.reshape(3, NODES, NODES, NODES)
+    return in_order(table.T.reshape(3, NODES, NODES, NODES))
+
+
+def in_order(table: Table) -> Table:
+    """Lighter stays lighter. Bending can turn that round between rare colours, such as a lamp's and its shade's."""
+    raised, lowered = table.mean(0), table.mean(0)
+    for _ in range(NODES):
+        raised[1:, 1:, 1:] = raised[1:, 1:, 1:].maximum(raised[:-1, :-1, :-1])
+        lowered[:-1, :-1, :-1] = lowered[:-1, :-1, :-1].minimum(lowered[1:, 1:, 1:])
+    return table + (raised + lowered) / 2 - table.mean(0)
 
 
 def closeness(colours: Colours, others: Colours) -> Float[Tensor, "sample other"]:
@@ -79,7 +89,7 @@ def recoloured(picture: Picture, table: Table) -> Picture:
     greys = F.pad(table.clamp(0, 1).mean(0)[None], (1,) * 6, "replicate")
     slope = (greys[:, 2:, 2:, 2:] - greys[:, :-2, :-2, :-2]) / (2 * step)
     places = (2 * picture - 1).permute(1, 2, 0)[None, None]
-    tables = torch.cat([table, (LEAST_SLOPE - slope).clamp(0, LEAST_SLOPE)]).to(picture)
+    tables = torch.cat([table, RESTORED * ramp(slope, *SQUEEZED)]).to(picture)
     colour, lost = F.grid_sample(tables[None], places, padding_mode="border", align_corners=True)[0, :, 0].split(3)
     grey = picture.mean(0, keepdim=True)
     total, weight = blurred(torch.cat([lost * grey, lost]), SHADING_SIZE * grey[0].numel() ** 0.5)

@@ -10,7 +10,7 @@ import numpy as np
 from .tracking import Frame, Link, Share, chained, steps_between, stretch, unmoved
 
 NEW_SHARE = 0.27  # of the view that is new or stretched calls for a keyframe
-UNSEEN_SHARE = 0.03  # of a frame that neither end of its span sees makes it a keyframe
+UNSEEN_SHARE = 0.01  # of a frame that neither end of its span sees makes it a keyframe
 BRIEF_SHARE = 0.7  # both shares grow by this over a span's frames: a flaw that is over at once is not worth the time
 LONGEST_SPAN = 36  # bounds memory
 FRESH, SPOILT = 0.5, 1.0  # stretch, in doublings

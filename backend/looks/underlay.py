@@ -26,7 +26,7 @@ class Gathering:
     def __init__(self, frame: Frame, light: Picture, canvas: Shape) -> None:
         self.light, self.canvas = light, canvas
         self.paint = light.new_zeros(3, *canvas)
-        self.kept, self.wear = light.new_zeros(2, 1, *frame.grey.shape)
+        self.kept, self.wear, self.resampled = light.new_zeros(3, 1, *frame.grey.shape)
         self.rim = torch.ones_like(self.kept)
         self.rim[:, RIM:-RIM, RIM:-RIM] = 0
 
@@ -40,11 +40,12 @@ class Gathering:
         strayed = (fetched(self.rim, link.shift, shape, "bilinear") - self.rim).clamp(min=0)
         usable = blurred(as_layer(reach(link).fit, self.kept) * ramp(differs, 0.7, 0.3) * (1 - strayed), 3)
         added = ramp(usable, 0.2, 0.6) * (1 - self.kept)
-        strain = stretch(link.shift) + RESAMPLING_WEAR * length(link.shift).clip(max=1)
-        wear = fetched(key.wear, link.shift, shape, "bilinear") + as_layer(strain, added) + 2 * differs
+        moved = as_layer(length(link.shift).clip(max=1), added)
+        strain = as_layer(stretch(link.shift), added) + RESAMPLING_WEAR * moved
+        wear = fetched(key.wear, link.shift, shape, "bilinear") + strain + 2 * differs
         self.kept = self.kept + added
         share = added / self.kept.clamp(min=1e-6)
-        self.wear = self.wear.lerp(wear, share)
+        self.wear, self.resampled = self.wear.lerp(wear, share), self.resampled.lerp(ramp(moved, 0.25, 0.75), share)
         self.paint = self.paint.lerp(paint, resized(share, self.canvas, "bilinear"))
 
     def bare(self) -> Share:
@@ -53,7 +54,8 @@ class Gathering:
     def underlay(self) -> Underlay:
         """The hold eases towards new surface, so that strokes can join across the seam."""
         hold = blurred(spread(self.kept * ramp(self.wear, WORN, FIRM), torch.minimum, 2), 4)
-        return Underlay(self.paint, *(resized(layer, self.canvas, "bilinear") for layer in (self.kept, hold)))
+        layers = self.kept, hold, self.resampled
+        return Underlay(self.paint, *(resized(layer, self.canvas, "bilinear") for layer in layers))
 
     def wear_after(self, under: Underlay) -> Layer:
         """Retouching makes paint as good as new."""

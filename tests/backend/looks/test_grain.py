@@ -29,7 +29,8 @@ def test_each_colour_takes_the_grain_that_it_has_in_the_painting():
 
 def test_a_flat_area_does_not_repeat_one_patch():
     flat = torch.full((3, 128, 128), 0.7)
-    grain = Grain(half_speckled(), 4, seeded()).laid(flat, torch.ones(1, 128, 128), seeded()) - flat
+    painting = 0.7 + 0.08 * torch.randn(3, 480, 640, generator=seeded())
+    grain = Grain(painting, 4, seeded()).laid(flat, torch.ones(1, 128, 128), seeded()) - flat
     for step in (SIDE // 2, SIDE):
         assert (grain * grain.roll(step, -1)).mean() / grain.square().mean() < 0.2
 

@@ -5,6 +5,7 @@
 
 `table` repeats ArtNV's Table 1 on small photos: without the consistency loss (direct), with it, and `paint`.
 `speed` times both methods on one photo at default settings, from the solved shot to the 12 views on disk.
+`unstyled` is the errors' floor: resampling, and occlusions that the flow misses.
 DATA has the folders wild, styles and stereo. The pictures are left in WORK.
 """
 
@@ -83,17 +84,19 @@ def feature_distance(vgg: Vgg, source: list[Colour], styled: list[Colour]) -> fl
     return float(np.mean(distances))
 
 
-def figures(source: Path, styled: Path, painting: Path) -> dict[str, float]:
-    """The errors are between view 0 and each of the others, by the flow between the unstyled views."""
+def errors(source: Path, styled: Path) -> dict[str, float]:
+    """Between view 0 and each of the others, by the flow between the unstyled views."""
     before, after, vgg = read_views(source), read_views(styled), Vgg(DEVICE, ignore)
     pairs = [([before[0], before[row]], [after[0], after[row]]) for row in range(1, len(before))]
-    look = score.look(str(source), str(styled), str(painting))
     return {
         "warped_error": float(np.mean([score.warp_errors(*pair, 1)[0] for pair in pairs])),
         "warped_features": float(np.mean([feature_distance(vgg, *pair) for pair in pairs])),
-        "strokes": look["strokes"],
-        "content": look["content"],
     }
+
+
+def figures(source: Path, styled: Path, painting: Path) -> dict[str, float]:
+    look = score.look(str(source), str(styled), str(painting))
+    return errors(source, styled) | {key: look[key] for key in ("strokes", "content")}
 
 
 def table(jobs: list[tuple[Shot, Path]]) -> None:
@@ -101,6 +104,7 @@ def table(jobs: list[tuple[Shot, Path]]) -> None:
     for shot, painting in jobs:
         ensure_behind(shot, DEVICE)
         source, cameras = rendered(shot, SOURCE), cameras_around(shot)
+        show(f"{shot.folder.stem} unstyled", errors(source, source))
         for method, found in rows.items():
             styled = direct(source, painting) if method == "direct" else painted(shot, painting, method)
             # Enlarged to the usual size, such small views would be scored mostly on their blur.
@@ -123,6 +127,8 @@ def speed(shot: Shot, painting: Path) -> None:
         show(method, seconds := {"seconds": time.perf_counter() - start})
         found[method] = seconds | figures(rendered(shot, SOURCE), styled, painting)
         show(method, found[method])
+    source = rendered(shot, SOURCE)
+    show("unstyled", errors(source, source))
     show("artnv over paint", {key: found["artnv"][key] / value for key, value in found["paint"].items()})
 
 

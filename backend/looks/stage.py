@@ -49,6 +49,7 @@ def stylize(
     vgg, paint = Vgg(device, tell), paint_photo if is_photo else paint_frames
     with staged_folder(folder, resume_key=digest(recipe)) as draft:
         store = draft / "keyframes"
+        store.mkdir(exist_ok=True)
         paint(shot, vgg, as_picture(colour, device), settings, draft, store, tell)
         shutil.rmtree(store)
         write_look(draft / LOOK_FILE, Look(name, newest_time(shot), recipe))

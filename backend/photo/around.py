@@ -51,6 +51,6 @@ def layers_from(shot: Shot, cameras: Cameras, views: list[View], painted: list[P
         clearness = seen * blurred(seen.float(), 4)
         found = torch.where(clearness > clearest, sample(picture[None], pixels[None], "bicubic")[0], found)
         clearest = clearest.maximum(clearness)
-    hole = torch.from_numpy(read_layers(shot).hole).to(device)
-    share = hole * ramp(resized(clearest, shape, "bilinear"), 0.5, 0.9)
+    hidden = torch.from_numpy(read_layers(shot).hidden).to(device)
+    share = hidden * ramp(resized(clearest, shape, "bilinear"), 0.5, 0.9)
     return frame, as_colour(as_picture(filled_behind(shot, frame, device), device).lerp(resized(found, shape), share))

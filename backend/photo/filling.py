@@ -2,16 +2,21 @@
 
 import torch
 import torch.nn.functional as F
+from jaxtyping import Bool
+from torch import Tensor
 
-from ..looks.pictures import Picture, blurred, resized, shape_of, with_area
+from ..geometry.splat import spread
+from ..looks.pictures import Layer, Picture, blurred, resized, shape_of, with_area
 from .blending import Material, Planes
-from .continuing import working_shape
+from .continuing import MARGIN, working_shape
 from .layers import UNUSABLE, Layers
 from .patches import Patches
 
 ROUNDS = {4: 4, 2: 3, 1: 1}  # of searching and blending, at each fraction of the working size
 TEXTURE = 3.0  # the weight of local contrast beside colour. Without it, smooth patches win and the fill is a smear
 SMEAR_TRUST = 0.01  # in the first guess: any more, and stripes do not run on
+MOST_LEAN = 0.2  # of the way from the fill's colour to the foreground's
+FAINT = 0.12  # a difference that may be only the foreground's glow
 
 
 def filled(picture: Picture, layers: Layers) -> Picture:
@@ -30,7 +35,19 @@ def filled(picture: Picture, layers: Layers) -> Picture:
         for _ in range(rounds):
             field = patches.improved(field, random)
     assert field
-    return Material(picture, smear[:3], layers).blended(field).clamp(0, 1)
+    fill = Material(picture, smear[:3], layers).blended(field).clamp(0, 1)
+    return torch.where(spoiled(picture, fill, torch.from_numpy(layers.hidden).to(picture)[None]), fill, picture)
+
+
+def spoiled(picture: Picture, fill: Picture, hidden: Layer) -> Bool[Tensor, "1 height width"]:
+    """What is hidden, and the rim beside it, but for the background's own detail there.
+
+    That differs much from the fill, and not towards the foreground's colour.
+    """
+    reach, miss = MARGIN * picture.shape[-1] / working_shape(shape_of(picture))[1], picture - fill
+    contrast = blurred(picture * hidden, reach) / (blurred(hidden, reach) + 1e-6) - fill
+    leans = (miss * contrast).sum(0) > MOST_LEAN * contrast.square().sum(0)
+    return spread(hidden > 0, torch.logical_or) | leans | (miss.abs().amax(0) < FAINT)
 
 
 def with_texture(picture: Picture, layers: Layers) -> Planes:

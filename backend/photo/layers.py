@@ -7,11 +7,12 @@ import numpy as np
 from jaxtyping import Int
 
 from ..looks.pictures import Shape
+from ..shot.images import Mask
 from ..solve.depth.edges import extremes
 from .continuing import LEAST_STEP, MARGIN, Disparity, pooled, working_shape
 
 UNUSABLE = 1e3  # a disparity that matches no surface
-CLEANED_STEP = 0.1  # a deeper step opens far enough to leave its rim behind as a ghost, so that is filled too
+CLEANED_STEP = 0.1  # a deeper step opens far enough to leave its rim behind as a ghost, so that joins the hole
 
 
 @dataclass(frozen=True)
@@ -19,13 +20,15 @@ class Layers:
     front: Disparity  # UNUSABLE on the far side of edges, where colours are mixed
     behind: Disparity
     step: Disparity  # from the hidden layer up to what hides it or blurs into it, and 0 where nothing does
+    hidden: Mask  # the hole, without the rims
 
     @property
-    def hole(self) -> np.ndarray:
+    def hole(self) -> Mask:
         return self.step > 0
 
     def shrunk(self, shape: Shape) -> "Layers":
-        return Layers(pooled(self.front, shape), -pooled(-self.behind, shape), pooled(self.step, shape))
+        hidden = pooled(self.hidden.view(np.uint8), shape) > 0
+        return Layers(pooled(self.front, shape), -pooled(-self.behind, shape), pooled(self.step, shape), hidden)
 
     def nearest_sources(self) -> Int[np.ndarray, "height width"]:
         """Flat indices of the nearest usable pixel at the hidden depth. Far from the hole, each pixel has its own."""
@@ -50,4 +53,4 @@ def layers_of(front: Disparity, behind: Disparity) -> Layers:
     # On a slope, the range is as great on one side of a pixel as on the other.
     rim = near - front > np.maximum(LEAST_STEP, 2 * (front - far))
     step = np.where(rim & (near - front > CLEANED_STEP) | (behind < front), near - behind, 0)
-    return Layers(np.where(rim, np.float32(UNUSABLE), front), behind, step)
+    return Layers(np.where(rim, np.float32(UNUSABLE), front), behind, step, behind < front)

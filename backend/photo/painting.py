@@ -27,10 +27,11 @@ def painted_layers(
     tell(Event("progress", "Painting", 1, 2))
     layers, canvas = read_layers(shot), painter.brush.plan.canvas
     front, source = (as_picture(colour, painting.device) for colour in (frame, read_colour(shot.behind_colour_file())))
-    hole = torch.from_numpy(layers.hole).to(front)[None]
+    copied = filled(front, layers)
+    hole = (copied != front).any(0, keepdim=True).float()
     hold = 1 - resized(hole, canvas, "bilinear")
     # A narrow band is too small for the brush to start large strokes in, so it retouches strokes that are copied there.
-    under = Underlay(resized(filled(front, layers), canvas), torch.ones_like(hold), hold)
+    under = Underlay(resized(copied, canvas), torch.ones_like(hold), hold)
     random = torch.Generator().manual_seed(settings.seed)
     paint = painter.brush.paint(painter.guide(resized(source, canvas), 0), under, random)
     behind = front.lerp(as_picture(painter.finished(paint, source), painting.device), hole)

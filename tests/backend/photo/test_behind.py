@@ -42,6 +42,13 @@ def test_a_soft_edge_gives_neither_its_slope_nor_its_colour_to_the_layer(make_ph
     assert hidden[card.mask].mean() > 0.5
     assert depth[hidden].min() > 3.7
     assert colour[hidden][:, 0].max() < 45
+    assert colour[~card.mask][:, 0].max() < 45 < soft[0][~card.mask][:, 0].max()
+
+
+def test_the_backgrounds_own_detail_beside_an_edge_is_kept(make_photo, make_card):
+    card = make_card(240, 180)
+    card.colour[85:95, 73:74] = 0, 255, 255  # the card starts at 76
+    assert (layer(make_photo(card.colour, card.depth))[0][85:95, 73] == (0, 255, 255)).all()
 
 
 def test_each_of_two_backgrounds_runs_on_at_its_own_depth(make_photo):

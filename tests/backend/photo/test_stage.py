@@ -82,7 +82,7 @@ def test_what_the_views_uncover_goes_back_into_the_hidden_layer(make_photo, make
     shot = make_photo(card.colour, card.depth)
     ensure_behind(shot, CPU)
     marked = read_colour(shot.behind_colour_file())
-    marked[card.mask] = 250, 250, 0
+    marked[read_layers(shot).hidden] = 250, 250, 0
     write_colour(shot.behind_colour_file(), marked)
     cameras = cameras_around(shot, 300 * 225)
     views = views_from(shot, "source", cameras, CPU)

@@ -1,4 +1,4 @@
-"""Guided patch matching, after Hertzmann et al. 2001: each patch is changed as the artist changed the one most like it."""
+"""Guided patch matching: each patch is changed as the artist changed the one most like it."""
 
 import torch
 import torch.nn.functional as F
@@ -11,32 +11,34 @@ from ..looks.pictures import Layer, Picture, Shape, blurred, resized, shape_of, 
 SCALE = 2  # patches are chosen on pictures this many times smaller
 SIDE, STRIDE = 8, 4  # on those smaller pictures
 ROUNDS = 3
-COHERENCE = 0.6  # the weight of agreeing with the paint around, against that of the guide
-SHARPNESS = 3.0  # the weight of the guide's detail, against that of its colour
+COHERENCE = 0.6  # the weight of agreeing with the paint around, against that of the footage
+SHARPNESS = 3.0  # the weight of the footage's detail, against that of its colour
+SINGULAR = 4.0  # standard deviations
 DIMENSIONS = 40
 AT_ONCE = 96  # patches
 
 
 class Analogy:
-    """From a keyframe's guide, which is the footage in the artist's colours, to the artist's picture."""
+    """Patches are matched on the footage. They change the guide, which is the footage in the artist's colours."""
 
-    def __init__(self, guide: Picture, picture: Picture) -> None:
+    def __init__(self, footage: Picture, guide: Picture, picture: Picture) -> None:
         shape = with_area(shape_of(guide), min(guide[0].numel(), STROKE_AREA), SCALE * STRIDE)
         self.shape: Shape = max(shape[0], SCALE * SIDE), max(shape[1], SCALE * SIDE)
-        guide = resized(guide, self.shape)
-        self.change = resized(picture, self.shape) - guide
-        patches = described(guide, self.change, 1)
+        self.change = resized(picture - guide, self.shape)
+        patches = described(resized(footage, self.shape), self.change, 1)
         self.axes = torch.linalg.eigh(patches[::7].T.cov(correction=0).cpu()).eigenvectors[:, -DIMENSIONS:].to(guide)
         self.patches = patches @ self.axes
-        self.handicaps = self.patches.square().sum(1) / 2
+        self.handicaps = (
+            self.patches.square().sum(1) / 2 + 1e3 * F.max_pool2d(singular(self.change), SCALE * SIDE, SCALE).flatten()
+        )
 
-    def painted(self, guide: Picture, paint: Picture, kept: Layer) -> Picture:
+    def painted(self, footage: Picture, guide: Picture, paint: Picture, kept: Layer) -> Picture:
         """The guide, painted so that it continues the paint that is kept."""
-        small, paint, kept = (resized(planes, self.shape, "bilinear") for planes in (guide, paint, kept))
+        footage, laid, kept = (resized(planes, self.shape, "bilinear") for planes in (footage, paint - guide, kept))
         wanted = (F.max_pool2d(1 - kept, SCALE * SIDE, SCALE * STRIDE).flatten() > 0.05).nonzero()[:, 0]
-        change = torch.zeros_like(small)
+        change = torch.zeros_like(laid)
         for _ in range(ROUNDS if len(wanted) else 0):
-            ours = described(small, change.lerp(paint - small, kept), STRIDE)[wanted] @ self.axes
+            ours = described(footage, change.lerp(laid, kept), STRIDE)[wanted] @ self.axes
             change = self.voted(wanted, torch.cat([self.nearest(part) for part in ours.split(AT_ONCE)]))
         return (guide + resized(change, shape_of(guide))).clamp(0, 1)
 
@@ -58,6 +60,14 @@ class Analogy:
         return total[:3] / total[3:].clamp(min=1e-20)
 
 
-def described(guide: Picture, change: Picture, stride: int) -> Float[Tensor, "patch feature"]:
-    sharpened = guide + (SHARPNESS - 1) * (guide - blurred(guide, SCALE * SIDE))
+def singular(change: Picture) -> Layer:
+    """1 on a mark in a colour of its own, such as a signature. It is no part of the manner, and is not repeated."""
+    colours = blurred(change, 3).flatten(1).cpu()
+    colours = colours - colours.mean(1, keepdim=True)
+    distances = (colours * torch.linalg.solve(colours.cov() + 1e-3 * torch.eye(3), colours)).sum(0)
+    return (distances > SINGULAR**2).view(1, *shape_of(change)).to(change)
+
+
+def described(footage: Picture, change: Picture, stride: int) -> Float[Tensor, "patch feature"]:
+    sharpened = footage + (SHARPNESS - 1) * (footage - blurred(footage, SCALE * SIDE))
     return F.unfold(F.avg_pool2d(torch.cat([sharpened, COHERENCE * change]), SCALE), SIDE, stride=stride).T

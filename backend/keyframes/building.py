@@ -1,9 +1,10 @@
-"""Filling a look's draft from its keyframes. Each part is named by what it depends on, and reused if that is unchanged."""
+"""Filling a look's draft from its keyframes. Each part is named by what it depends on, and reused by name."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -22,6 +23,13 @@ from .runs import runs_of, write_run
 from .trails import write_trail
 
 CACHE, FRAMES_FILE = "cache", "frames.json"
+
+
+class Ground(NamedTuple):
+    """A frame without its strokes."""
+
+    mark: str  # equal marks mean equal pixels
+    file: Path
 
 
 def frames_mark(shot: Shot, look: str) -> str:
@@ -43,38 +51,46 @@ class Building:
 
     def build(self, keys: dict[int, Key]) -> int:
         """Returns how many frames differ from the old look's, or else from the base's."""
-        shot, base_mark = self.shot, frames_mark(self.shot, self.base)
-        grounds = [(base_mark, shot.colour_file(position, self.base)) for position in range(len(shot.cameras))]
-        old_marks = read_json(file) if (file := self.old / FRAMES_FILE).exists() else [base_mark] * len(grounds)
+        base_mark, file = frames_mark(self.shot, self.base), self.old / FRAMES_FILE
+        grounds = self.grounds(keys, base_mark)
+        old_marks = read_json(file) if file.exists() else [base_mark] * len(grounds)
+        stroked = (key for key in keys.values() if key.strokes_file.exists() or key.kind == "retouch")
+        strokes = Retouching({key: self.cached(key.paint, partial(self.follow, key)) for key in stroked})
+        marks, due = [], {}
+        for position, ground in enumerate(grounds):
+            old, new = (frame_file(look, position) for look in (self.old, self.draft))
+            over = [key.paint for key in strokes.keys_in(position)]
+            marks.append(digest([ground.mark, over]) if over else ground.mark)
+            if not over:
+                link_file(ground.file, new)
+            elif marks[-1] == old_marks[position] and old.exists():
+                link_file(old, new)
+            elif not new.exists():
+                due[position] = ground.file
+        if due:
+            self.retouch(strokes, due)
+        if len(grounds) == 1:
+            self.carry_behind()
+        write_json(self.draft / FRAMES_FILE, marks, indent=None)
+        return sum(mark != old for mark, old in zip(marks, old_marks, strict=True))
+
+    def grounds(self, keys: dict[int, Key], base_mark: str) -> list[Ground]:
+        shot = self.shot
+        grounds = [Ground(base_mark, shot.colour_file(position, self.base)) for position in range(len(shot.cameras))]
         for run in runs_of(shot, keys):
             name = run.name(base_mark)
             folder = self.cached(name, partial(write_run, shot, self.base, run, device=self.device, tell=self.tell))
             ends = {key.position: digest([key.paint, key.kind == "grade" and base_mark]) for key in run.ends}
             for position in run.positions:
-                grounds[position] = ends.get(position, name), frame_file(folder, position)
-        stroked = (key for key in keys.values() if key.strokes_file.exists() or key.kind == "retouch")
-        strokes = Retouching({key: self.cached(key.paint, partial(self.follow, key)) for key in stroked})
-        marks, due = [], []
-        for position, (mark, ground) in enumerate(grounds):
-            over = [key.paint for key in strokes.keys_in(position)]
-            marks.append(digest([mark, over]) if over else mark)
-            if not over:
-                link_file(ground, frame_file(self.draft, position))
-            elif marks[-1] == old_marks[position] and frame_file(self.old, position).exists():
-                link_file(frame_file(self.old, position), frame_file(self.draft, position))
-            elif not frame_file(self.draft, position).exists():
-                due.append(position)
+                grounds[position] = Ground(ends.get(position, name), frame_file(folder, position))
+        return grounds
 
-        def retouch(position: int) -> None:
+    def retouch(self, strokes: Retouching, grounds: dict[int, Path]) -> None:
+        def write(position: int) -> None:
             with staged_file(frame_file(self.draft, position)) as file:
-                write_colour(file, strokes.on(read_colour(grounds[position][1]), position))
+                write_colour(file, strokes.on(read_colour(grounds[position]), position))
 
-        for _ in counted(mapped(retouch, due, THREADS), "Spreading", len(due), self.tell):
-            pass
-        if len(grounds) == 1:
-            self.carry_behind()
-        write_json(self.draft / FRAMES_FILE, marks, indent=None)
-        return sum(mark != old for mark, old in zip(marks, old_marks, strict=True))
+        list(counted(mapped(write, grounds, THREADS), "Spreading", len(grounds), self.tell))
 
     def cached(self, name: str, write: Callable[[Path], None]) -> Path:
         folder, old = (look / CACHE / name for look in (self.draft, self.old))

@@ -61,7 +61,7 @@ def position_of(shot: Shot, number: int) -> int:
 
 
 def link_file(source: Path, target: Path) -> None:
-    """Gives the file a second name, which takes no space, unless the target exists. Neither is ever written to again."""
+    """Gives the file a second name, which takes no space, unless the target exists. Neither is written to again."""
     if target.exists():
         return
     target.parent.mkdir(parents=True, exist_ok=True)

@@ -46,12 +46,17 @@ class Family:
             raise UserError(f"Several looks have keyframes. Choose one with --look: {', '.join(self.retouched)}.")
         return self.retouched[0]
 
-    def check_target(self, name: str, base: str, may_move: bool, overwrite: bool) -> None:
-        if base not in self.looks:
+    def usable(self) -> list[str]:
+        return [look for look in self.looks if self.base(look) in self.looks]
+
+    def check_base(self, look: str) -> None:
+        if look not in self.usable():
             raise UserError(
-                f"The look {base!r}, which the keyframes are painted on, is gone. "
-                f"Paint it again, or move them to another with --look {name} --on NAME."
+                f"The look {self.base(look)!r}, which {look!r} is painted on, is gone. "
+                "Paint it again, or name the keyframes' look with --look and another base with --on."
             )
+
+    def check_target(self, name: str, base: str, may_move: bool, overwrite: bool) -> None:
         if name.casefold() in (SOURCE, base.casefold()):
             raise UserError(f"Keyframes never change the look {name!r} itself. Choose another name with --look.")
         if name in self.retouched and self.base(name) != base and not (may_move or overwrite):

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 import torch
-from jaxtyping import Float
+from jaxtyping import Float, Int
 
 from ..geometry.fill import fill_smoothly
 from ..geometry.pinhole import inside
@@ -61,6 +61,11 @@ def largest(channels: np.ndarray) -> Plane:
     return cv2.max(cv2.max(first, second), third)
 
 
+def patches(mask: Mask) -> Int[np.ndarray, "height width"]:
+    """A label from 1 up for each connected part, and 0 for the rest."""
+    return np.asarray(cv2.connectedComponents(mask.view(np.uint8))[1], np.int32)
+
+
 def shares(mask: Mask, labels: np.ndarray, count: int = 0) -> Float[np.ndarray, " label"]:
     """How much of each label's pixels is set."""
     return np.bincount(labels.ravel(), mask.ravel(), count) / np.bincount(labels.ravel(), minlength=count).clip(1)
@@ -85,3 +90,10 @@ def bounds(mask: Mask, margin: int = 0) -> Window:
 def shrunk_mask(mask: Mask, shape: tuple[int, ...]) -> Mask:
     """Set where any of the pixels were."""
     return cv2.resize(mask.astype(np.float32), shape[1::-1], interpolation=cv2.INTER_AREA) > 0
+
+
+def framed(part: np.ndarray, window: Window, shape: tuple[int, ...]) -> np.ndarray:
+    """In its place in a picture of zeros."""
+    whole = np.zeros((*shape[:2], *part.shape[2:]), part.dtype)
+    whole[window] = part
+    return whole

@@ -7,8 +7,8 @@ import numpy as np
 from jaxtyping import Float
 
 from ..shot.images import Mask
-from .fields import bounds, chosen, mask_at, opened, own_places
-from .following import LEAST_PIXELS, Guess, Trace, accepted
+from .fields import bounds, chosen, mask_at, opened, own_places, patches
+from .guessing import LEAST_PIXELS, Guess, Trace
 from .sights import Sight, aligned, mismatch
 
 MOST_THINGS = 8
@@ -40,8 +40,8 @@ def features_of(sight: Sight, mask: Mask) -> Features:
 
 def moving_things(key: Sight, painted: Mask) -> list[Thing]:
     """Those with most paint on them, if they have features enough."""
-    count, labels = cv2.connectedComponents(key.frame.moving.view(np.uint8))
-    paint = np.bincount(labels[painted & key.frame.moving], minlength=count)
+    labels = patches(key.frame.moving)
+    paint = np.bincount(labels[painted & key.frame.moving])
     masks = (labels == label for label in np.argsort(-paint)[:MOST_THINGS] if paint[label] >= LEAST_PIXELS)
     things = (Thing(mask, features_of(key, mask)) for mask in masks)
     return [thing for thing in things if len(thing.features.points) >= LEAST_MATCHES]
@@ -57,8 +57,8 @@ def with_found(key: Sight, trace: Trace, lost: list[Thing]) -> Trace:
             places = cv2.transform(own_places(unknown.shape), key_from_frame)
             possible = unknown & mask_at(thing.mask, places)
             places = aligned(sight, key.colour, places, possible, 1.0)
-            found = accepted(
-                Guess(places, np.zeros_like(possible), possible), mismatch(sight.colour, key.colour, places)
+            found = Guess(places, np.zeros_like(possible), possible).accepted(
+                mismatch(sight.colour, key.colour, places)
             )
             trace = trace._replace(places=chosen(found, places, trace.places), carried=trace.carried | found)
     return trace

@@ -4,11 +4,11 @@ from itertools import product
 
 import numpy as np
 import torch
+from PIL import Image, ImageFilter
 from scipy import sparse
 from scipy.sparse.linalg import cg
 
-from ..looks.palette import Table, recoloured
-from ..looks.pictures import as_colour, as_picture
+from ..looks.palette import Table
 from ..shot.images import Colour
 
 NODES = 17  # along each side of the colour cube
@@ -54,7 +54,8 @@ def roughness() -> sparse.csr_array:
 
 
 def graded(colour: Colour, table: Table) -> Colour:
-    return as_colour(recoloured(as_picture(colour, table.device), table))
+    lookup = ImageFilter.Color3DLUT(NODES, table.permute(1, 2, 3, 0).contiguous().numpy())
+    return np.array(Image.fromarray(colour).filter(lookup))
 
 
 def tables_at(tables: dict[int, Table], position: int) -> Table:

@@ -7,15 +7,16 @@ import cv2
 import numpy as np
 from jaxtyping import Float, UInt16
 
-from ..looks.tracking import Link
+from ..looks.tracking import Link, length
 from ..shot.images import Colour, Mask
 from .changes import Strokes
-from .fields import Plane, Window, bounds, grown, mask_at, own_places
+from .fields import Plane, Window, at, bounds, mask_at, own_places
 
 Coat = Float[np.ndarray, "height width 4"]  # colour in levels times alpha, then alpha
 
 HANDOVER = 12  # frames at most, and half the gap between two keyframes
-SHRUNK = 1.25  # times smaller than it was painted, from which paint is filtered first
+WHOLE = np.array([255, 255, 255, 255**2], np.float32)
+SHRUNK = 1.4  # times smaller than it was painted, from which paint is filtered first
 
 
 class Paint(NamedTuple):
@@ -103,23 +104,22 @@ def sampled(showing: Showing, shape: tuple[int, ...], window: Window) -> Coat:
     (_, planes, corner), link, (rows, columns) = showing.paint, showing.link, window
     size = rows.stop - rows.start, columns.stop - columns.start
     places = own_places(size) + np.array([columns.start - corner[0], rows.start - corner[1]], np.float32)
-    if link:
-        places += enlarged(link.shift, shape, window) * np.divide(shape, link.found.shape, dtype=np.float32)[::-1]
-        if (scale := shrinking(link)) > SHRUNK:
-            planes = cv2.GaussianBlur(planes, (0, 0), 0.4 * (scale**2 - SHRUNK**2) ** 0.5 + 0.1)
-    mode = cv2.INTER_CUBIC if link else cv2.INTER_NEAREST
-    coat = cv2.remap(planes, places, None, mode, borderMode=cv2.BORDER_REPLICATE).astype(np.float32)  # pyright: ignore[reportCallIssue, reportArgumentType]
-    # Cubic sampling overshoots, which must not make paint more than opaque.
-    weight = 1 / (255 * np.maximum(coat[..., 3] / 255**2, 1))
-    coat *= (weight * enlarged(link.found, shape, window) if link else weight)[..., None]
-    coat[..., 3] /= 255
-    return coat
+    if link is None:
+        return at(planes, places, cv2.INTER_NEAREST) / WHOLE
+    places += enlarged(link.shift, shape, window) * np.divide(shape, link.found.shape, dtype=np.float32)[::-1]
+    coat, halvings = at(planes, places, cv2.INTER_CUBIC) / WHOLE, shrinking(link)
+    for level in range(int(np.ceil(halvings.max()))):
+        planes, places = cv2.pyrDown(planes), places / 2
+        coat += enlarged((halvings - level).clip(0, 1), shape, window)[..., None] * (at(planes, places) / WHOLE - coat)
+    return coat * enlarged(link.found, shape, window)[..., None]
 
 
-def shrinking(link: Link) -> float:
-    """How many of the keyframe's pixels one of the frame's usually spans."""
-    inner = ~grown(link.found < 0.5, 2)[:-2:2, :-2:2]
-    corners = link.shift[::2, ::2]
-    across, down = ((ahead - corners[:-1, :-1])[inner] / 2 for ahead in (corners[:-1, 1:], corners[1:, :-1]))
-    areas = (1 + across[:, 0]) * (1 + down[:, 1]) - across[:, 1] * down[:, 0]
-    return float(np.median(np.abs(areas)) ** 0.5) if len(areas) else 1.0
+def shrinking(link: Link) -> Plane:
+    """How often paint must be halved in size first, or it would sparkle where it is seen from afar or aslant."""
+    halvings, window = np.zeros_like(link.found), bounds(link.found > 0, 2)
+    places = link.shift[window] + own_places(link.found[window].shape)
+    across, down = (length(cv2.Sobel(places, -1, x, 1 - x, scale=1 / 8)) for x in (1, 0))
+    # The eroding leaves out the thin lines at which two surfaces meet.
+    span = cv2.blur(cv2.erode(np.maximum(across, down), np.ones((7, 7), np.uint8)), (7, 7))
+    halvings[window] = np.log2((span / SHRUNK).clip(1, 8)) * (link.found[window] > 0)
+    return halvings

@@ -20,7 +20,7 @@ from .keys import Key, file_hash, new_key
 from .recognising import PLAIN, Likeness, closeness, named_position, recognised_position, strength
 
 FLATTENED = 0.9  # of a picture being opaque makes it a frame with holes, and not a layer of strokes
-ANOTHER_LOOK = 0.3  # by which a look must be closer than the one that the picture's note names
+FAVOUR = 0.3  # by which a look must be closer than the one that the picture's note names
 
 
 class Picture(NamedTuple):
@@ -46,7 +46,7 @@ def read_keyframe(shot: Shot, path: Path) -> Picture:
     # Scaling rounds a side by up to a pixel, and a video repeats the last row or column of an odd side.
     if abs(width * cameras.height - height * cameras.width) > max(width, height, cameras.width, cameras.height):
         raise UserError(
-            f"{path} is {width}x{height}, which is not the shape of the shot's {cameras.width}x{cameras.height} frames. "
+            f"{path} is {width}x{height}, which is not the shape of the frames, {cameras.width}x{cameras.height}. "
             "Save it without cropping or a border. Any size of that shape will do."
         )
     if alpha is not None and not alpha.any():
@@ -57,7 +57,7 @@ def read_keyframe(shot: Shot, path: Path) -> Picture:
 
 
 def original_of(family: Family, picture: Picture, frame: int | None, on: str, tell: Listener) -> Original:
-    shot, looks = family.shot, family.relatives(on) if on else list(family.looks)
+    shot, looks = family.shot, family.relatives(on) if on else family.usable()
     position, look = noted(shot, picture.path)
     if frame is not None or len(shot.cameras) == 1:
         position = 0 if frame is None else position_of(shot, frame)
@@ -72,8 +72,9 @@ def original_of(family: Family, picture: Picture, frame: int | None, on: str, te
     mark = file_hash(picture.path)
     unspread = (each for each in looks if not ((key := family.key(each, position)) and key.picture == mark))
     candidates = [Original(position, each, shot.colour_file(position, each)) for each in unspread] + exports
-    look = look if look in looks and not on else on
-    return closest(family, picture, candidates, look, exports)
+    look = on or look
+    found = None if picture.is_layer else closest(family, picture, candidates, look)
+    return found or likeliest(family, picture, position, look, exports)
 
 
 def layer_position(shot: Shot, path: Path) -> int:
@@ -87,25 +88,26 @@ def layer_position(shot: Shot, path: Path) -> int:
     return min(positions)
 
 
-def closest(
-    family: Family, picture: Picture, candidates: list[Original], look: str, exports: list[Original]
-) -> Original:
-    """`look` is the one that was named. It, or else the one exported, decides where the picture shows too little."""
-    if not picture.is_layer:
-        likeness = Likeness(picture.colour)
-        frames = (without_own_paint(family, each) for each in candidates)
-        scores = [(closeness(picture.colour, each, likeness), strength(likeness.of(each))) for each in frames]
-        ranked = sorted(range(len(scores)), key=lambda index: -scores[index][0])
-        kin = [index for index in ranked if not look or candidates[index].look in family.relatives(look)]
-        best = ranked[0] if scores[ranked[0]][0] > scores[kin[0]][0] + ANOTHER_LOOK else kin[0]
-        if scores[best][1] > PLAIN:
-            return candidates[best]
-    likely = [look] if look else [each.look for each in exports] or ([*family.looks] if picture.is_layer else [SOURCE])
-    bases = sorted({family.base(each) for each in likely})
-    if len(bases) > 1 and exports:
+def closest(family: Family, picture: Picture, candidates: list[Original], look: str) -> Original | None:
+    """None if the picture shows too little of any. Those that are related to the named `look` are favoured."""
+    likeness, kin = Likeness(picture.colour), family.relatives(look) if look else []
+    frames = ((each, without_own_paint(family, each)) for each in candidates)
+    scores = {
+        each: (closeness(picture.colour, frame, likeness) + FAVOUR * (each.look in kin), strength(likeness.of(frame)))
+        for each, frame in frames
+    }
+    best = max(scores, key=lambda each: scores[each][0])
+    return best if scores[best][1] > PLAIN else None
+
+
+def likeliest(family: Family, picture: Picture, position: int, look: str, exports: list[Original]) -> Original:
+    """The named look, or else the one exported. Without either, a layer goes on the newest, a repaint on source."""
+    exports = [each for each in exports if each.look == look or not look]
+    if len(bases := sorted({family.base(each.look) for each in exports})) > 1:
         raise UserError(f"{picture.path} could be painted on {bases[0]!r} or on {bases[1]!r}. Say which, with --on.")
-    position = candidates[0].position
-    return Original(position, likely[-1], family.shot.colour_file(position, likely[-1]))
+    look = look or (family.shot.choose_look() if picture.is_layer else SOURCE)
+    present = Original(position, look, family.shot.colour_file(position, look))
+    return max(exports, key=lambda each: each.file.stat().st_mtime_ns, default=present)
 
 
 def without_own_paint(family: Family, original: Original) -> Colour:
@@ -119,27 +121,34 @@ def without_own_paint(family: Family, original: Original) -> Colour:
 
 def received(family: Family, picture: Picture, original: Original, folder: Path) -> Key:
     """Writes the keyframe into the folder."""
-    base_file = family.shot.colour_file(original.position, family.base(original.look))
-    base, under = read_colour(base_file), without_own_paint(family, original)
-    size, is_retouched = base.shape[1::-1], original.look != family.base(original.look)
-    flat = picture.over(read_colour(original.file))
-    if picture.is_layer:
+    shot, (position, look, file) = family.shot, original
+    base_file, is_retouched = shot.colour_file(position, family.base(look)), look in family.retouched
+    base, under, shown = read_colour(base_file), without_own_paint(family, original), read_colour(file)
+    # An export shows the frame's old keyframe under the layer, and the two together replace that.
+    is_export = original in exported(shot)
+    flat, size = picture.over(shown if is_export else under), base.shape[1::-1]
+    if (
+        picture.alpha is not None
+        and (picture.alpha > 0).mean() < FLATTENED
+        and (np.array_equal(under, shown) or not is_export)
+    ):
         change = Change("retouch", as_strokes(picture, size))
     elif (change := change_of(flat, under)).kind != "retouch" and is_retouched:
         change = change_of(flat, base)
-    exports = (each.file for each in exported(family.shot) if each.position == original.position)
-    if (change.kind == "retouch" and not change.strokes.any()) or any(
-        np.array_equal(flat, read_colour(f)) for f in exports if is_retouched
-    ):
-        raise UserError(
-            f"{picture.path} is frame {family.shot.cameras.numbers[original.position]} of {original.look!r}, unchanged. "
-            "Paint on it and save it first."
-        )
+    if (change.kind == "retouch" and not change.strokes.any()) or is_bare_export(family, position, flat):
+        number = shot.cameras.numbers[position]
+        raise UserError(f"{picture.path} is frame {number} of {look!r}, unchanged. Paint on it and save it first.")
     whole = resized(flat, size)
     if change.table is not None:
         whole = chosen((change.strokes[..., 3] > 0) | (flat.size < base.size), graded(base, change.table), whole)
     adds = is_retouched and change.kind == "retouch" and not np.array_equal(under, base)
-    return new_key(folder, original.position, picture.path, change, whole, adds, base_file)
+    return new_key(folder, position, picture.path, change, whole, adds, base_file)
+
+
+def is_bare_export(family: Family, position: int, colour: Colour) -> bool:
+    """An export of a retouched look may show its own keyframe's strokes, and still have nothing new."""
+    files = (each.file for each in exported(family.shot) if each.position == position and each.look in family.retouched)
+    return any(np.array_equal(colour, read_colour(file)) for file in files)
 
 
 def as_strokes(layer: Picture, size: tuple[int, int]) -> Strokes:

@@ -13,7 +13,6 @@ from ..events import Listener
 from ..files import staged_folder
 from ..looks.brush import Brush, Underlay
 from ..looks.carrying import Keyframe
-from ..looks.palette import recoloured
 from ..looks.pictures import Layer, Picture, as_colour, as_picture, blurred, ramp, resized, shape_of
 from ..looks.take import TakePainter
 from ..looks.tracking import Frame, Link, stretch
@@ -22,7 +21,7 @@ from ..settings import LookSettings
 from ..shot.folder import Shot, frame_file
 from ..shot.images import Colour
 from .analogy import Analogy
-from .grading import fitted_table, tables_at
+from .grading import fitted_table, graded, tables_at
 from .laying import Showing, as_paint, combined, laid
 from .trails import read_link, write_trail
 
@@ -34,15 +33,16 @@ FEATHER = 9  # pixels
 class Continuing(Brush):
     """A brush that paints around the artist's own paint, and leaves that as it is."""
 
+    footage: Picture
     known: Tensor  # as a `Coat`, with its channels first and its colours from 0 to 1
 
-    def __init__(self, vgg: Vgg, guide: Picture, picture: Picture) -> None:
+    def __init__(self, vgg: Vgg, footage: Picture, guide: Picture, picture: Picture) -> None:
         """Patches of the picture lay out the shapes and colours, and the brush only makes them crisp."""
         super().__init__(vgg, picture, shape_of(picture), LookSettings(keep_colours=True))
         strokes = replace(self.plan.strokes, grain=0.0)
         self.candidates = {strokes: self.candidates[self.plan.strokes]}
         self.plan = replace(self.plan, coarse=[], strokes=strokes)
-        self.analogy = Analogy(guide, picture)
+        self.analogy = Analogy(footage, guide, picture)
 
     def paint(self, guide: Picture, under: Underlay, random: torch.Generator) -> Picture:
         known = resized(self.known, shape_of(guide), "bilinear")
@@ -53,7 +53,7 @@ class Continuing(Brush):
         return super().paint(guide, Underlay(paint, kept, under.hold.maximum(ramp(blurred(share, 4), 0.5, 1))), random)
 
     def underpainting(self, guide: Picture, under: Underlay, random: torch.Generator) -> tuple[Picture, Layer]:
-        return self.analogy.painted(guide, under.paint, under.kept), torch.zeros_like(under.kept)
+        return self.analogy.painted(self.footage, guide, under.paint, under.kept), torch.zeros_like(under.kept)
 
 
 class Repainter(TakePainter):
@@ -65,11 +65,10 @@ class Repainter(TakePainter):
         take = replace(shot.manifest.take_at(positions[0]), start=positions.start, stop=positions.stop)
         ends = {p: as_picture(picture, device) for p, picture in pictures.items() if p in positions}
         super().__init__(shot, take, vgg, ends[min(ends)], LookSettings(), store)
-        self.tables = {
-            p: fitted_table(as_colour(self.levelled(self.source(p), p)), pictures[p], STIFFNESS, OUTLIER).to(device)
-            for p in ends
+        self.tables = {p: fitted_table(as_colour(self.footage(p)), pictures[p], STIFFNESS, OUTLIER) for p in ends}
+        self.brushes = {
+            p: Continuing(vgg, self.footage(p), self.guide(self.source(p), p), picture) for p, picture in ends.items()
         }
-        self.brushes = {p: Continuing(vgg, self.guide(self.source(p), p), picture) for p, picture in ends.items()}
         opaque = np.full(self.shape, 255, np.uint8)
         self.paints = [as_paint(p, np.dstack([picture, opaque])) for p, picture in sorted(pictures.items())]
 
@@ -95,10 +94,16 @@ class Repainter(TakePainter):
         coat = combined(self.showings(frame.position), frame.position, self.shape, whole) / (255, 255, 255, 1)
         self.brush = brush = self.brushes[min(self.brushes, key=lambda position: abs(position - frame.position))]
         brush.known = torch.from_numpy(coat).float().permute(2, 0, 1).to(self.device)
+        brush.footage = self.footage(frame.position)
         return super().painted(frame, before)
 
+    def footage(self, position: int) -> Picture:
+        return self.levelled(self.source(position), position)
+
     def guide(self, source: Picture, position: int) -> Picture:
-        return recoloured(self.levelled(source, position), tables_at(self.tables, position))
+        return as_picture(
+            graded(as_colour(self.levelled(source, position)), tables_at(self.tables, position)), self.device
+        )
 
 
 def unworn(link: Link) -> Link:

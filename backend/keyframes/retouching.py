@@ -8,7 +8,7 @@ import numpy as np
 
 from ..shot.folder import frame_file
 from ..shot.images import Colour, Mask
-from .fields import at, grown, own_places, shares, shrunk_mask
+from .fields import at, grown, own_places, patches, shares, shrunk_mask
 from .keys import Key
 from .laying import Paint, Showing, as_paint, laid
 from .trails import SURROUNDINGS, read_link
@@ -44,7 +44,7 @@ class Retouching:
             return None
         shift, found = read_link(file)
         ours, theirs = (shrunk_mask(each.strokes()[..., 3] > 0, found.shape) for each in (key, other))
-        count, shapes = cv2.connectedComponents(grown(ours, 3).view(np.uint8))
+        shapes = patches(grown(ours, 3))
         there = at(shapes.astype(np.float32), shift + own_places(found.shape), cv2.INTER_NEAREST).astype(int)
-        again = shares(grown(theirs, SURROUNDINGS), there * (found > 0.5), count) > REDRAWN_SHARE
+        again = shares(grown(theirs, SURROUNDINGS), there * (found > 0.5), shapes.max() + 1) > REDRAWN_SHARE
         return again[shapes] & (shapes > 0) if again[1:].any() else None

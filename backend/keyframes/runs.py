@@ -80,7 +80,7 @@ def write_run(shot: Shot, base: str, run: Run, folder: Path, device: torch.devic
     if all(position in pictures for position in run.positions):
         frames = (pictures[position] for position in run.positions)
     elif run.is_grade:
-        tables = {key.position: key.table().to(device) for key in run.ends}
+        tables = {key.position: key.table() for key in run.ends}
 
         def frame(position: int) -> Colour:
             if position in pictures:

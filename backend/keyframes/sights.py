@@ -9,7 +9,7 @@ import numpy as np
 from ..looks.tracking import Frame, corrected, read_frame, rigid_shift
 from ..shot.folder import Shot
 from ..shot.images import Colour, Depth, Mask, read_colour
-from .fields import Places, Plane, Window, at, chosen, largest, opened, own_places, shares, smoothed
+from .fields import Places, Plane, Window, at, chosen, largest, opened, own_places, patches, shares, smoothed
 
 ALIKE, DOUBTFUL, UNLIKE = 12.0, 25.0, 45.0  # mismatch, in levels
 SHADING = 0.5  # of a difference in brightness is put down to the light
@@ -88,7 +88,7 @@ def read_key_sight(shot: Shot, position: int) -> Sight:
         cost = cv2.blur(mismatch(colour, witness.colour, places), (5, 5))
         moving = moving & ~opened((cost < ALIKE / 2) & ~solid, 1)
         if abs(other - position) == max(WITNESSES):
-            patches = cv2.connectedComponents(moving.view(np.uint8))[1]
-            moving = moving & (shares(cost < ALIKE, patches) < STILL_SHARE)[patches]
+            labels = patches(moving)
+            moving = moving & (shares(cost < ALIKE, labels) < STILL_SHARE)[labels]
     moving = opened(moving, 2)
     return Sight(replace(frame, moving=moving), colour, solid & moving)

@@ -39,10 +39,13 @@ def spread_keyframes(
         restore_folder(drafts.with_name(drafts.stem[1:]))
     family = Family(shot)
     on, name = on and shot.choose_look(on), name and family.spelled(name)
+    if on:
+        family.check_base(on)
     originals = {path: original_of(family, read_keyframe(shot, path), frame, on, tell) for path in pictures}
     on = on or (painted_on(family, originals) if pictures else name or family.only_retouched())
     if not pictures and family.target(on, name) not in family.retouched:
         raise UserError(f"The look {name or on!r} has no keyframes. Name a picture that you have painted over.")
+    family.check_base(on)
     base, name = family.base(on), family.target(on, name)
     family.check_target(name, base, not pictures, overwrite)
     keys = family.keys(name if name in family.retouched else on)

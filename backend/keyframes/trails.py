@@ -16,7 +16,8 @@ from ..shot.folder import Shot, frame_file
 from ..shot.images import Mask, read_mask, read_png, write_png
 from .fields import Window, bounds, chosen, grown, marked, mask_at, own_places, shrunk_mask, within
 from .finding import moving_things, with_found
-from .following import Trace, blank_trace, followed, own_trace
+from .following import blank_trace, followed, own_trace
+from .guessing import Trace
 from .sights import ALIKE, DOUBTFUL, Sight, mismatch, read_key_sight, read_sight, relit
 
 SURROUNDINGS = 10  # pixels around the paint that are linked too

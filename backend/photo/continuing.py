@@ -15,13 +15,18 @@ Disparity = Float[np.ndarray, "height width"]
 WORKING_AREA = 640 * 480
 LEAST_STEP = 0.03  # a smaller step never opens by more than a pixel or two
 REACH = 0.1  # of the longer side, behind a step of the whole relief
-MARGIN = 3  # working pixels on the far side of an edge, which the near side's colour may have blurred into
+MARGIN = 0.0055  # of the mean side: how far the near side's colour may have blurred across an edge
 OVERRULING = 2.5  # a step this many times deeper than the nearest one opens first, and takes its place
 NEIGHBOURS = np.array([(y, x) for y in (-1, 0, 1) for x in (-1, 0, 1) if y or x]).T
 
 
 def working_shape(shape: Shape) -> Shape:
     return with_area(shape, min(shape[0] * shape[1], WORKING_AREA))
+
+
+def margin(shape: Shape) -> int:
+    """In pixels: 3 at 640x480."""
+    return max(round(MARGIN * sum(shape) / 2 + 0.3), 1)
 
 
 def pooled(plane: np.ndarray, shape: Shape) -> np.ndarray:
@@ -32,7 +37,8 @@ def pooled(plane: np.ndarray, shape: Shape) -> np.ndarray:
 
 def continued(disparity: Disparity) -> Disparity:
     """Equal to the photo's own where nothing is hidden, and clearly less elsewhere."""
-    front = without_ramps(extremes(pooled(disparity, working_shape(disparity.shape)), MARGIN)[1])
+    working = working_shape(disparity.shape)
+    front = without_ramps(extremes(pooled(disparity, working), margin(working))[1])
     behind = cv2.medianBlur(flooded(front), 5)
     behind = cv2.resize(behind, disparity.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
     return np.where(behind < disparity - LEAST_STEP / 2, behind, disparity)
@@ -60,7 +66,7 @@ def flooded(front: Disparity) -> Disparity:
         distance = np.hypot(rows - origins // width, columns - origins % width)
         entered = np.flatnonzero(
             (step > np.maximum(LEAST_STEP, OVERRULING * (flat[pixels] - behind[pixels])))
-            & (distance < 2 * MARGIN + REACH * max(height, width) * step)
+            & (distance < 2 * margin(front.shape) + REACH * max(height, width) * step)
         )
         entered = entered[distance[entered].argsort(kind="stable")]
         pixels, nearest = np.unique(pixels[entered], return_index=True)

@@ -8,7 +8,7 @@ from torch import Tensor
 from ..geometry.splat import spread
 from ..looks.pictures import Layer, Picture, blurred, resized, shape_of, with_area
 from .blending import Material, Planes
-from .continuing import MARGIN, working_shape
+from .continuing import margin, working_shape
 from .layers import UNUSABLE, Layers
 from .patches import Patches
 
@@ -44,7 +44,7 @@ def spoiled(picture: Picture, fill: Picture, hidden: Layer) -> Bool[Tensor, "1 h
 
     That differs much from the fill, and not towards the foreground's colour.
     """
-    reach, miss = MARGIN * picture.shape[-1] / working_shape(shape_of(picture))[1], picture - fill
+    reach, miss = margin(shape_of(picture)) + 1, picture - fill
     contrast = blurred(picture * hidden, reach) / (blurred(hidden, reach) + 1e-6) - fill
     leans = (miss * contrast).sum(0) > MOST_LEAN * contrast.square().sum(0)
     return spread(hidden > 0, torch.logical_or) | leans | (miss.abs().amax(0) < FAINT)

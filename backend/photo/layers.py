@@ -9,9 +9,10 @@ from jaxtyping import Int
 from ..looks.pictures import Shape
 from ..shot.images import Mask
 from ..solve.depth.edges import extremes
-from .continuing import LEAST_STEP, MARGIN, Disparity, pooled, working_shape
+from .continuing import LEAST_STEP, Disparity, margin, pooled
 
 UNUSABLE = 1e3  # a disparity that matches no surface
+SPARE = 3  # pixels around the hole, which keep the foreground out of it when it is scaled
 CLEANED_STEP = 0.1  # a deeper step opens far enough to leave its rim behind as a ghost, so that joins the hole
 
 
@@ -35,8 +36,7 @@ class Layers:
         sources = np.arange(self.front.size).reshape(self.front.shape)
         # Bands of depth widen far in front of the relief, so that there are never many.
         front, behind = (4 * np.arcsinh(plane / 4) / LEAST_STEP for plane in (self.front, self.behind))
-        # A margin keeps the foreground out of the hole when the result is scaled.
-        bands, hole = np.floor(extremes(behind, MARGIN)[0]), extremes(self.step, MARGIN)[1] > 0
+        bands, hole = np.floor(extremes(behind, SPARE)[0]), extremes(self.step, SPARE)[1] > 0
         for band in np.unique(bands[hole]):
             usable = (front > band - 0.5) & (front < band + 1.25)
             if usable.any():
@@ -48,8 +48,7 @@ class Layers:
 
 
 def layers_of(front: Disparity, behind: Disparity) -> Layers:
-    margin = round(MARGIN * front.shape[1] / working_shape(front.shape)[1])
-    far, near = extremes(front, margin)
+    far, near = extremes(front, margin(front.shape))
     # On a slope, the range is as great on one side of a pixel as on the other.
     rim = near - front > np.maximum(LEAST_STEP, 2 * (front - far))
     step = np.where(rim & (near - front > CLEANED_STEP) | (behind < front), near - behind, 0)

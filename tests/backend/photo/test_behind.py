@@ -36,7 +36,7 @@ def test_the_wall_runs_on_behind_the_card_with_its_stripes(make_photo, make_card
 
 
 def test_a_soft_edge_gives_neither_its_slope_nor_its_colour_to_the_layer(make_photo, make_card):
-    card = make_card(240, 180)
+    card = make_card(480, 360)
     soft = [cv2.GaussianBlur(image, (5, 5), 1) for image in (card.colour, 1 / card.depth)]
     colour, depth, hidden = layer(make_photo(soft[0], 1 / soft[1]))
     assert hidden[card.mask].mean() > 0.5
@@ -46,9 +46,9 @@ def test_a_soft_edge_gives_neither_its_slope_nor_its_colour_to_the_layer(make_ph
 
 
 def test_the_backgrounds_own_detail_beside_an_edge_is_kept(make_photo, make_card):
-    card = make_card(240, 180)
-    card.colour[85:95, 73:74] = 0, 255, 255  # the card starts at 76
-    assert (layer(make_photo(card.colour, card.depth))[0][85:95, 73] == (0, 255, 255)).all()
+    card = make_card(480, 360)
+    card.colour[85:95, 148] = 0, 255, 255  # the card starts at 151
+    assert (layer(make_photo(card.colour, card.depth))[0][85:95, 148] == (0, 255, 255)).all()
 
 
 def test_each_of_two_backgrounds_runs_on_at_its_own_depth(make_photo):

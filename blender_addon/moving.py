@@ -23,7 +23,8 @@ def own_images() -> set[Any]:
 
 def make_portable(blend: Path) -> None:
     """Paths are relative if the preferences say so. On a first save, Blender makes the images' so itself."""
-    is_wanted = bpy.context.preferences.filepaths.use_relative_paths  # pyright: ignore[reportOptionalMemberAccess]
+    context: Any = bpy.context
+    is_wanted = context.preferences.filepaths.use_relative_paths
     for image in own_images():
         path = image_file(image)
         if path.is_file():

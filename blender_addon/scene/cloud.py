@@ -9,9 +9,9 @@ import bpy
 from ...backend.shot.folder import Shot
 from ..versions import node_material
 from .backing import backing
-from .frames import COLOUR, Frame, camera_table, has_hidden_layer, load_hidden_layer, load_sequences
+from .frames import COLOUR, Frame, camera_table, load_sequences
 from .graph import Graph, Value, new_graph
-from .photo import Front
+from .photo import layers
 from .placed import first_frame
 
 DEFAULT_WINDOW = 2
@@ -25,12 +25,12 @@ MOVING_MARGIN = 2  # in pixels: a moving thing blurs into what is behind it
 def make_cloud(shot: Shot, look: str) -> bpy.types.Object:
     name = f"{shot.manifest.name} cloud"
     cloud: Any = bpy.data.objects.new(name, camera_table(shot))
-    cloud.modifiers.new("Stereopaint", "NODES").node_group = cloud_nodes(shot, look, unlit_material(name))
+    cloud.modifiers.new("Stereopaint", "NODES").node_group = cloud_nodes(shot, look, name)
     return cloud
 
 
-def cloud_nodes(shot: Shot, look: str, material: bpy.types.Material) -> bpy.types.NodeTree:
-    graph, images = new_graph(f"{shot.manifest.name} cloud"), load_sequences(shot, look)
+def cloud_nodes(shot: Shot, look: str, name: str) -> bpy.types.NodeTree:
+    graph, images = new_graph(name), load_sequences(shot, look)
     table = graph.parameter("Cameras", "NodeSocketGeometry")
     window = graph.parameter(
         "Window", "NodeSocketInt", default_value=DEFAULT_WINDOW, min_value=0, max_value=100,
@@ -41,16 +41,15 @@ def cloud_nodes(shot: Shot, look: str, material: bpy.types.Material) -> bpy.type
         description="Continue the background behind the points, wherever no frame of the window saw it",
     )  # fmt: skip
     now = Frame(graph, images, table, current_position(graph, shot), pixel_step(graph, shot))
-    if has_hidden_layer(shot, look):
-        behind = replace(now, images=load_hidden_layer(shot, look, images))
-        now = Front(graph, images, table, now.position, now.step)
+    if len(shot.cameras) == 1:
+        now, behind = layers(now, shot, look)
         unseen, sheets = hidden_points(now, behind), graph.joined(backing(now, levels=1), backing(behind))
         bpy.data.images.remove(images.moving)  # only neighbouring frames need it
     else:
         unseen, sheets = from_neighbours(now, window), backing(now)
     sheets = graph.add("GeometryNodeSwitch", fill, input_type="GEOMETRY", **{"True": sheets})
     geometry = graph.joined(as_painted_balls(now, all_points(now)), unseen, sheets)
-    graph.finish(graph.add("GeometryNodeSetMaterial", geometry, Material=material))
+    graph.finish(graph.add("GeometryNodeSetMaterial", geometry, Material=unlit_material(name)))
     return graph.tree
 
 

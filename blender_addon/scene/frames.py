@@ -4,7 +4,7 @@ A *pixel* here is the vector (column, row, depth), with rows counted from the to
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -41,10 +41,6 @@ def check_files(*paths: Path) -> None:
             raise UserError(f"{path} is missing. Restore it, or make the shot again.")
 
 
-def has_hidden_layer(shot: Shot, look: str) -> bool:
-    return shot.behind_depth_file().is_file() and shot.behind_colour_file(look).is_file()
-
-
 def load_image(path: Path, name: str, source: str, is_data: bool = False) -> bpy.types.Image:
     image: Any = bpy.data.images.load(str(path))
     image.name, image.source = name, source
@@ -61,15 +57,6 @@ def load_sequences(shot: Shot, look: str) -> Sequences:
         load_image(shot.moving_file(0), f"{name} moving", "SEQUENCE", is_data=True),
         shot.cameras.width,
         shot.cameras.height,
-    )
-
-
-def load_hidden_layer(shot: Shot, look: str, front: Sequences) -> Sequences:
-    name = shot.manifest.name
-    return replace(
-        front,
-        colour=load_image(shot.behind_colour_file(look), f"{name} hidden colour", "FILE"),
-        depth=load_image(shot.behind_depth_file(), f"{name} hidden depth", "FILE", is_data=True),
     )
 
 

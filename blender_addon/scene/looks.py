@@ -1,38 +1,32 @@
 """Changing the look that a cloud shows."""
 
+from pathlib import Path
 from typing import Any
 
 import bpy
 
-from .cloud import cloud_nodes
-from .frames import check_images, has_hidden_layer, load_image
-from .placed import Placed
+from ...backend.errors import UserError
+from .frames import check_images, load_image
+from .photo import hidden_files
+from .placed import Placed, as_placed
 
 
 def show_look(placed: Placed, look: str) -> None:
-    """The images are replaced, not redirected: undo would restore their paths and keep the pixels that it had read."""
+    if placed.colour.library:
+        raise UserError(f"{placed.cloud.name} is linked from another .blend. Change its look there, or append it.")
     shot, look = placed.shot, placed.shot.choose_look(look)
     check_images(shot, look)
-    stills = [image for image in placed.images if image.source == "FILE" and not image.colorspace_settings.is_data]
-    if bool(stills) != has_hidden_layer(shot, look):
-        rebuild(placed, look)
-        return
-    for image in stills:
-        replace(image, load_image(shot.behind_colour_file(look), image.name, "FILE"))
-    replace(placed.colour, load_image(shot.colour_file(0, look), placed.colour.name, "SEQUENCE"))
+    colour, depth = hidden_files(shot, look)
+    for image in [image for image in placed.images if image.source == "FILE"]:
+        replace(image, depth if image.colorspace_settings.is_data else colour)
+    replace(placed.colour, shot.colour_file(0, look))
+    for each in filter(None, map(as_placed, bpy.data.objects)):  # Blender does not always see that they have changed
+        each.cloud.update_tag()
 
 
-def replace(old: Any, new: Any) -> None:
-    name = old.name
+def replace(old: Any, path: Path) -> None:
+    """Not just its path: undo would restore that, and keep the pixels that it had read."""
+    name, new = old.name, load_image(path, old.name, old.source, old.colorspace_settings.is_data)
     old.user_remap(new)
     bpy.data.images.remove(old)
     new.name = name
-
-
-def rebuild(placed: Placed, look: str) -> None:
-    """Only some of a photo's looks may have a hidden layer, which takes nodes of its own."""
-    old, images = placed.modifier.node_group, placed.images
-    material = next(node.inputs["Material"].default_value for node in old.nodes if node.type == "SET_MATERIAL")
-    old.user_remap(cloud_nodes(placed.shot, look, material))
-    placed.colour.user_remap(Placed(placed.cloud, placed.modifier).colour)
-    bpy.data.batch_remove([old, *images])

@@ -31,15 +31,20 @@ class Placed:
     modifier: Any
 
     @cached_property
-    def images(self) -> set[Any]:
+    def read_images(self) -> set[Any]:
+        """Those that the user has added to the nodes too."""
         nodes = self.modifier.node_group.nodes
         return {node.inputs["Image"].default_value for node in nodes if node.type == "IMAGE_TEXTURE"} - {None}
 
     @cached_property
     def colour(self) -> Any:
         """The look's image sequence, or None if the user has deleted it."""
-        sequences = (image for image in self.images if image.source == "SEQUENCE")
-        return next((image for image in sequences if not image.colorspace_settings.is_data), None)
+        sequences = (image for image in self.read_images if image.source == "SEQUENCE")
+        return next((image for image in sequences if image_file(image).match("looks/*/*.png")), None)
+
+    @property
+    def images(self) -> list[Any]:
+        return [image for image in self.read_images if image_file(image).is_relative_to(self.folder)]
 
     @property
     def look(self) -> str:

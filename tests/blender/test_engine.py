@@ -171,6 +171,24 @@ def test_several_shots_hide_each_other_by_depth(imported, render, passes, data):
     assert (render().max(2) == 0).mean() < 0.05
 
 
+def test_a_collection_instance_is_drawn_through_each_views_own_camera(imported, new_camera, read, tmp_path):
+    shot = imported("landscape")
+    scene, holder = shot.scene, bpy.data.objects.new("instance", None)
+    holder.instance_type, holder.instance_collection = "COLLECTION", bpy.data.collections.new("shot")
+    holder.instance_collection.objects.link(shot.cloud)
+    scene.collection.objects.unlink(shot.cloud)
+    scene.collection.objects.link(holder)
+    holder.location.x = 50
+    for name, turn in ("view_R", 0.2), ("view_L", 0):
+        camera = new_camera(shot.camera, turn=(0, turn, 0))
+        camera.name, camera.data, camera.location.x = name, shot.camera.data, camera.location.x + 50
+    scene.render.engine, scene.render.views_format, scene.render.filepath = "STEREOPAINT", "MULTIVIEW", f"{tmp_path}/v"
+    scene.render.image_settings.views_format = "INDIVIDUAL"
+    bpy.ops.render.render(write_still=True)
+    wanted = read(shot.folder / "looks/noise/000000.png")
+    assert np.array_equal(read(tmp_path / "v_L.png"), wanted) and not np.array_equal(read(tmp_path / "v_R.png"), wanted)
+
+
 def test_a_render_region_is_a_part_of_the_whole(imported, render, read):
     shot = imported("landscape")
     area = shot.scene.render

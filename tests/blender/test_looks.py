@@ -50,9 +50,10 @@ def test_switching_changes_only_the_look(imported, render, read, psnr, set_input
         bpy.ops.stereopaint.show_look(look="sepia")
 
 
-def test_a_photos_hidden_layer_follows_its_look(imported, points_of, read, set_input):
-    shot, packing = imported("layered", "noise"), np.array([1, 256, 256**2])
-    set_input(shot.cloud, "Fill Holes", False)
+def test_a_photos_hidden_layer_follows_its_look(imported, data, points_of, read):
+    shot, packing = imported("layered", "labels"), np.array([1, 256, 256**2])
+    own = shot.cloud.modifiers[0].node_group.nodes.new("GeometryNodeImageTexture").inputs["Image"]
+    own.default_value = bpy.data.images.load(str(data / "painting $1 é.png"))
     for look in "source", "labels", "noise":
         bpy.ops.stereopaint.show_look(look=look)
         files = (shot.folder / "looks" / look).glob("*.png")
@@ -60,8 +61,8 @@ def test_a_photos_hidden_layer_follows_its_look(imported, points_of, read, set_i
         _, colours = points_of(shot.cloud)
         assert np.isin(colours @ packing, known).all()
         assert (len(colours) > 1.02 * 320 * 240) == (look != "labels")  # which has no hidden layer
-        assert not shot.cloud.evaluated_get(bpy.context.evaluated_depsgraph_get()).data.polygons
-    assert len(bpy.data.node_groups) == 1 and all(image.users for image in bpy.data.images if image.filepath)
+    assert all(image.users for image in bpy.data.images if image.filepath)
+    assert "painting" in own.default_value.filepath  # the user's own node is left alone
 
 
 def test_the_active_shot_is_the_one_that_changes(imported, data):

@@ -37,6 +37,6 @@ def test_what_is_new_works_on_it(project, preferences, jobs, render, read, point
     assert np.array_equal(render(7), read(project / "landscape/looks/source/000007.png"))
 
     bpy.context.window.scene = bpy.data.scenes["photo"]
-    assert len(points_of(bpy.data.objects["photo cloud"])[0]) == 320 * 240
-    bpy.ops.stereopaint.show_look(look="source")  # which has a hidden layer
-    assert len(points_of(bpy.data.objects["photo cloud"])[0]) > 1.02 * 320 * 240
+    bpy.ops.stereopaint.show_look(look="source")
+    colours = points_of(bpy.data.objects["photo cloud"])[1]
+    assert np.array_equal(colours, read(project / "photo/looks/source/000000.png").reshape(-1, 3))

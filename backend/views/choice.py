@@ -44,16 +44,21 @@ class Casting:
 
 
 def cast(
-    graph: Graph, cameras: list[Camera], moment: int, cloud_at: Callable[[int], Cloud], hidden: Cloud | None
+    graph: Graph,
+    cameras: list[Camera],
+    own: Camera,
+    moment: int,
+    read: Callable[[list[int]], list[Cloud]],
+    hidden: Cloud | None,
 ) -> Casting:
-    own, middle = cloud_at(moment), np.mean([camera.centre for camera in cameras], 0)
-    sources = [Source(own, 1.0, 0.0)]
-    for position, presence in choose_frames(graph, cameras, middle, own.camera, moment).items():
-        sources.append(Source(cloud_at(position), presence, float(time_cost(np.array(position - moment)))))
+    middle = np.mean([camera.centre for camera in cameras], 0)
+    chosen = {moment: 1.0} | choose_frames(graph, cameras, middle, own, moment)
+    handicaps = time_cost(np.array(list(chosen)) - moment).tolist()
+    sources = list(map(Source, read(list(chosen)), chosen.values(), handicaps))
     if hidden:
         sources.append(Source(hidden, 1.0, HIDDEN_LAYER_COST))
-    offset = float(np.interp(np.linalg.norm(middle - own.camera.centre) / graph.depth, OFF_THE_FRAME, (0, 1)))
-    filmed = offset == 0 and departure(cameras[len(cameras) // 2], own.camera, graph.depth) < NEAR_THE_FRAME[1]
+    offset = float(np.interp(np.linalg.norm(middle - own.centre) / graph.depth, OFF_THE_FRAME, (0, 1)))
+    filmed = offset == 0 and departure(cameras[len(cameras) // 2], own, graph.depth) < NEAR_THE_FRAME[1]
     return Casting(sources, middle, offset, filmed)
 
 

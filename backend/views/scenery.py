@@ -7,7 +7,7 @@ import torch
 
 from ..shot.folder import Shot
 from ..shot.images import read_colour, read_depth
-from .choice import MOST_KEYFRAMES, MOST_STOPS, cast
+from .choice import cast
 from .clouds import Camera, Cloud, camera_at, cleaned, read_cloud, read_hidden_layer
 from .dome import Dome
 from .drawing import View, draw
@@ -17,18 +17,22 @@ __all__ = ["Scenery", "View"]
 
 
 class Scenery:
-    """Reads frames on demand, and keeps those that the next views are likely to share."""
+    """Reads frames on demand. Several threads may draw from it at once."""
 
     def __init__(self, shot: Shot, look: str, device: torch.device) -> None:
         self.shot, self.look, self.device = shot, look, device
-        self.cloud = lru_cache(MOST_STOPS + MOST_KEYFRAMES + 3)(self.read)
+        self.clouds: dict[int, Cloud] = {}  # those of the last views, which the next will mostly share
         self.hidden_layer = cache(partial(read_hidden_layer, shot, look, device))
         self.reading = Lock()  # threads that draw consecutive moments would each read the same frames
         self.survey = lru_cache(2)(self.surveyed)
 
-    def read(self, position: int) -> Cloud:
-        cloud, hidden = read_cloud(self.shot, self.look, position, self.device), self.hidden_layer()
-        return cleaned(cloud, hidden) if hidden else cloud
+    def held(self, positions: list[int]) -> list[Cloud]:
+        """These frames' clouds. All others are let go before any is read."""
+        self.clouds = {position: cloud for position, cloud in self.clouds.items() if position in positions}
+        for position in set(positions) - set(self.clouds):
+            cloud, hidden = read_cloud(self.shot, self.look, position, self.device), self.hidden_layer()
+            self.clouds[position] = cleaned(cloud, hidden) if hidden else cloud
+        return [self.clouds[position] for position in positions]
 
     def surveyed(self, positions: range) -> tuple[Graph, Dome]:
         graph = build_graph(self.shot, positions)
@@ -42,9 +46,10 @@ class Scenery:
     @torch.inference_mode()
     def views(self, cameras: list[Camera], moment: int, transparent: bool = False) -> list[View]:
         """One moment, from cameras that belong together. The result depends on the arguments alone."""
-        if all(camera.matches(camera_at(self.shot.cameras, moment)) for camera in cameras):
+        own = camera_at(self.shot.cameras, moment)
+        if all(camera.matches(own) for camera in cameras):
             return [self.filmed(moment)] * len(cameras)
         with self.reading:
             graph, dome = self.survey(self.shot.manifest.take_at(moment).positions)
-            casting = cast(graph, cameras, moment, self.cloud, self.hidden_layer())
+            casting = cast(graph, cameras, own, moment, self.held, self.hidden_layer())
         return [draw(casting, camera, dome, transparent) for camera in cameras]

@@ -9,7 +9,7 @@ from jaxtyping import Float
 from ..looks.tracking import length, steps_between, stretch
 from ..shot.images import Depth, Mask
 from .fields import Places, Plane, Window, at, chosen, closed, grown, mask_at, opened, own_places, smoothed, within
-from .sights import ALIKE, UNLIKE, Sight, rigid_places
+from .sights import ALIKE, UNLIKE, Sight, aligned, mismatch, rigid_places
 
 SAME_DEPTH, ROUGHLY_SAME_DEPTH = 0.12, 0.3  # as logarithms of ratios
 TORN, ANOTHER_POINT = 1.5, 16.0  # pixels: between neighbours' places, and between two guesses at one
@@ -73,12 +73,24 @@ def anchored_guess(
     return Guess(places, still & same, (still & (miss < ROUGHLY_SAME_DEPTH)) | (flat & same))
 
 
+def step_back(sight: Sight, before: Sight) -> tuple[Places, Mask]:
+    """The background holds back the flow on a fast thing's rim, so the thing is also matched alone, as one piece."""
+    link, own = steps_between(sight.frame, before.frame)[0], own_places(sight.solid.shape)
+    places, found = own + link.shift, link.found > 0.5
+    if (found & sight.solid).sum() < LEAST_PIXELS:
+        return places, found
+    alone = aligned(sight, before.colour, own + smoothed(link.shift, found & sight.solid, 2 * BODY), sight.solid, 1.0)
+    cost, alone_cost = (cv2.blur(mismatch(sight.colour, before.colour, each), (7, 7)) for each in (places, alone))
+    better = sight.solid & (alone_cost < cost)
+    return chosen(better, alone, places), found | (better & (alone_cost < ALIKE))
+
+
 def carried_guess(before: Trace, part: Sight, window: Window) -> tuple[Guess, Mask]:
     """Also gives the pixels that go on from what was carried before."""
-    link, depth = steps_between(part.frame, before.sight.cropped(window).frame)[0], np.log(part.frame.depth)
-    back = link.shift + own_places(before.places.shape)[window]
+    (back, found), depth = step_back(part, before.sight.cropped(window)), np.log(part.frame.depth)
+    back += np.array([window[1].start, window[0].start], np.float32)
     places, was_carried = inherited(before, back), mask_at(before.carried, back)
-    found = (link.found > 0.5) & mask_at(before.seen, back)
+    found &= mask_at(before.seen, back)
     approach = np.log(at(before.sight.frame.depth, back, cv2.INTER_NEAREST)) - depth
     if (found & was_carried).sum() < LEAST_PIXELS:
         found &= np.abs(approach) < SAME_DEPTH
@@ -94,7 +106,8 @@ def carried_guess(before: Trace, part: Sight, window: Window) -> tuple[Guess, Ma
     near = grown(core, REGROWTH) | (part.solid & grown(core, 3 * REGROWTH))
     beside = near & ~core & (np.abs(depth - around[..., 2]) < SAME_DEPTH) & within(smooth, before.places.shape)
     places = chosen(core, places + 3 * STIFFNESS * (smooth - places), chosen(beside, smooth, places))
-    return Guess(places, core | (beside & closed(core, REGROWTH)), beside | (found & ~was_carried)), core | beside
+    sure = core | (beside & (closed(core, REGROWTH) | (part.solid & grown(core, REGROWTH))))
+    return Guess(places, sure, beside | (found & ~was_carried)), core | beside
 
 
 def affine_trend(places: Places, known: Mask) -> tuple[Places, float]:

@@ -10,11 +10,11 @@ import torch
 
 from ..events import Listener, counted
 from ..geometry.pinhole import reproject, transform
-from ..looks.tracking import Link
+from ..looks.tracking import Link, length
 from ..overlap import background
 from ..shot.folder import Shot, frame_file
 from ..shot.images import Mask, read_mask, read_png, write_png
-from .fields import Window, bounds, chosen, grown, marked, mask_at, own_places, shrunk_mask, within
+from .fields import Window, bounds, chosen, framed, grown, marked, mask_at, own_places, shrunk_mask, within
 from .finding import moving_things, with_found
 from .following import blank_trace, followed, own_trace
 from .guessing import Trace
@@ -70,14 +70,17 @@ def outlined(key: Sight, trace: Trace, shown: Mask, window: Window) -> Link:
     own, colour, inner = own_places(shown.shape)[window], trace.sight.colour[window], shown[window].copy()
     shift = trace.places[window] - own
     share = cv2.blur(inner.astype(np.float32), (EDGE, EDGE))
-    beside = cv2.blur(chosen(inner, shift, np.zeros_like(shift)), (EDGE, EDGE)) / share.clip(1e-3)[..., None]
-    shift = chosen(inner, shift, beside)
+    mean, square = (
+        cv2.blur(chosen(inner, each, np.zeros_like(shift)), (EDGE, EDGE)) / share.clip(1e-3)[..., None]
+        for each in (shift, shift**2)
+    )
+    shift = chosen(inner, shift, mean)
+    # In a gap between two surfaces, the mean leads to neither.
+    linked = (inner | ((share > 0.1) & (length(square - mean**2) < EDGE))) & within(own + shift, shown.shape)
     cost = mismatch(colour, relit(key.colour, colour, own + shift, inner), own + shift)
     limit = np.interp(share, (0, 0.3, 0.6, 0.95, 1), (0, ALIKE / 2, ALIKE, DOUBTFUL, 255)).astype(np.float32)
-    found = cv2.medianBlur((2 - 2 * (cost + 1) / (limit + 1)).clip(0, 1).astype(np.float32), 3)
-    link = Link(np.zeros_like(trace.places), np.zeros(shown.shape, np.float32))
-    link.shift[window], link.found[window] = shift, found * within(own + shift, shown.shape) * (share > 0.1)
-    return link
+    found = cv2.medianBlur((2 - 2 * (cost + 1) / (limit + 1)).clip(0, 1).astype(np.float32), 3) * linked
+    return Link(framed(shift, window, shown.shape), framed(found, window, shown.shape))
 
 
 def write_link(path: Path, link: Link) -> None:

@@ -103,7 +103,7 @@ def test_paint_rides_on_a_moving_thing(studio_of, ball_shot):
     studio = studio_of(ball_shot)
     look = studio.spread(studio.paint("a.png", 8, spot_on_ball(studio, 8, 16)), frame=16)
     for position in studio.positions:
-        assert_within(is_paint(studio.frame(position, look)), spot_on_ball(studio, position, 2 * position), 4)
+        assert_within(is_paint(studio.frame(position, look)), spot_on_ball(studio, position, 2 * position), 2)
 
 
 def test_paint_goes_with_a_thing_that_starts_to_move_later(studio_of, make_shot):

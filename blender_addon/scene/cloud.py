@@ -69,9 +69,8 @@ def pixel_step(graph: Graph, shot: Shot) -> Value:
         "Viewport Points", "NodeSocketInt", default_value=default, min_value=1000, max_value=2**31 - 1,
         description="The most points that a frame has in the viewport. Fewer play faster. Renders have them all",
     )  # fmt: skip
-    step = (
-        graph.add("ShaderNodeMath", cameras.width * cameras.height, most, operation="DIVIDE").math("SQRT").math("CEIL")
-    )
+    excess = graph.add("ShaderNodeMath", cameras.width * cameras.height, most, operation="DIVIDE")
+    step = excess.math("SQRT").math("CEIL")
     return (step * graph.add("GeometryNodeIsViewport")).math("MAXIMUM", 1)
 
 

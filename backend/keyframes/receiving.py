@@ -68,11 +68,14 @@ def original_of(family: Family, picture: Picture, frame: int | None, on: str, te
     if look and not on and look not in looks:
         raise UserError(f"{picture.path} was painted on the look {look!r}, which is gone. Name another with --on.")
     exports = [each for each in exported(shot) if each.position == position and each.look in looks]
-    # A look that already shows this very picture cannot be what it was painted over.
-    mark = file_hash(picture.path)
+    look, mark = on or look, file_hash(picture.path)
+    # A second repaint is more like the first one's result than like the footage, though it was not painted over that.
+    origins = {look} if look else {each.look for each in exports}
+    if origins and origins.isdisjoint(family.retouched):
+        looks = [each for each in looks if each not in family.retouched]
+    # Nor was a picture painted over a look that already shows it.
     unspread = (each for each in looks if not ((key := family.key(each, position)) and key.picture == mark))
     candidates = [Original(position, each, shot.colour_file(position, each)) for each in unspread] + exports
-    look = on or look
     found = None if picture.is_layer else closest(family, picture, candidates, look)
     return found or likeliest(family, picture, position, look, exports)
 

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from stereopaint.demo.paths import handheld_path
 from stereopaint.keyframes.changes import change_of
+from stereopaint.keyframes.exporting import export_keyframe
 from stereopaint.keyframes.grading import graded
 from stereopaint.shot.images import read_colour
 
@@ -82,3 +83,11 @@ def test_a_repaint_redoes_only_the_frames_up_to_its_neighbours(studio_of, make_s
     assert one.files(look)[:5] == before[:5] and "Painting frames 0-4" not in one.stages()
     assert one.files(look) == other.files(other.spread(*pictures[::-1]))
     assert np.all(np.diff([one.frame(position, look)[..., 0].mean() for position in (1, 2, 3)]) > 20)
+
+
+def test_a_second_repaint_of_the_footage_is_not_taken_for_a_retouch_of_the_first(studio_of, make_shot, scene):
+    studio = studio_of(make_shot(scene, handheld_path(3, 96, 72, travel=0.01)))
+    for position in (0, 2):
+        export_keyframe(studio.shot, "source", position, studio.folder / f"{position}.png")
+        studio.spread(studio.save(f"{position}.png", inked(studio.frame(position))), frame=position)
+        assert f"a repaint of frame {position} of 'source'" in studio.said()

@@ -15,7 +15,7 @@ from .photo import layers
 from .placed import first_frame
 
 DEFAULT_WINDOW = 2
-VIEWPORT_POINTS = 80_000
+VIEWPORT_POINTS = 40_000
 PHOTO_VIEWPORT_POINTS = 1_000_000  # a photo is worked out once, not on every frame
 RADIUS = 0.95  # in pixels: the largest ball that stays clear of the rays through the neighbouring pixels
 SAME_SURFACE = 1.03  # depths within this ratio are one surface

@@ -2,8 +2,8 @@
 
     python -m benchmarks.paint DATA WORK [--only WORD] [--frames A-B]
 
-DATA has the folders tracked, wild, styles and stereo. Shots are solved into WORK once, and painted on every run.
-Costs are in yardsticks a frame, by the wall clock, with the program's start included.
+DATA has the folders tracked, wild and styles. Shots are solved into WORK once, and painted on every run.
+Costs are in yardsticks a frame, by the wall clock. Painting's includes the program's start.
 """
 
 import argparse
@@ -14,6 +14,11 @@ import time
 from pathlib import Path
 
 import numpy as np
+
+from backend.device import choose_device
+from backend.events import ignore
+from backend.looks.preview import preview
+from backend.settings import LookSettings
 
 from . import score
 
@@ -44,20 +49,20 @@ def paint_pair(clip: Path, painting: Path, work: Path, frames: str, yardstick: f
     name = f"{clip.parent.name if clip.stem == 'video' else clip.stem}-{frames}"
     shot, source, styled = work / f"{name}.shot", work / f"{name}-source", work / f"{name}-{painting.stem}"
     timed("solve", clip, shot, "--frames", frames)
-    seconds = {"paint_cost": timed("stylize", shot, painting, "--overwrite")}
-    seconds["sbs_cost"] = timed("render", shot, f"{styled}.mp4")
+    seconds = timed("stylize", shot, painting, "--overwrite")
     timed("render", shot, source, "--layout", "mono", "--look", "source")
     timed("render", shot, styled, "--layout", "mono")
-    count = len(list(styled.glob("*.png")))
-    costs = {stage: spent / count / yardstick for stage, spent in seconds.items()}
+    costs = {"paint_cost": seconds / len(list(styled.glob("*.png"))) / yardstick}
+    costs["preview_cost"] = preview_cost(shot, painting, yardstick)
     return score.look(str(source), str(styled), str(painting)) | {"worst_jump": worst_jump(source, styled)} | costs
 
 
-def other_eye(pair: Path, work: Path) -> dict[str, float]:
-    shot, view = work / f"{pair.name}.shot", work / f"{pair.name}-right"
-    timed("import", pair / "left", shot)
-    timed("render", shot, view, "--layout", "mono", "--cameras", pair / "right")
-    return score.match(str(pair / "right" / "color"), str(view))
+def preview_cost(shot: Path, painting: Path, yardstick: float) -> float:
+    """Of a draft, in this process, after one preview has loaded all that it needs."""
+    for _ in range(2):
+        start = time.perf_counter()
+        preview(shot, painting, shot.with_suffix(".png"), None, LookSettings(quality="draft"), choose_device(), ignore)
+    return (time.perf_counter() - start) / yardstick
 
 
 def show(name: str, figures: dict[str, float]) -> None:
@@ -73,7 +78,6 @@ def main() -> None:
     options = parser.parse_args()
     yardstick, rows = score.yardstick()["seconds"], []
     show("yardstick", {"seconds": yardstick})
-    show("cones", other_eye(options.data / "stereo" / "cones", options.work))
     for clip, style in PAIRS:
         if options.only in f"{clip} {style}":
             painting = options.data / "styles" / f"{style}.jpg"

@@ -42,7 +42,7 @@ class Continuing(Brush):
         strokes = replace(self.plan.strokes, grain=0.0)
         self.candidates = {strokes: self.candidates[self.plan.strokes]}
         self.plan = replace(self.plan, coarse=[], strokes=strokes)
-        self.analogy = Analogy(footage, guide, picture)
+        self.analogy, self.underpainting = Analogy(footage, guide, picture), self.by_analogy
 
     def paint(self, guide: Picture, under: Underlay, random: torch.Generator) -> Picture:
         known = resized(self.known, shape_of(guide), "bilinear")
@@ -52,8 +52,8 @@ class Continuing(Brush):
         paint = (known[:3] + old * under.paint) / kept.clamp(min=1e-4)
         return super().paint(guide, Underlay(paint, kept, under.hold.maximum(ramp(blurred(share, 4), 0.5, 1))), random)
 
-    def underpainting(self, guide: Picture, under: Underlay, random: torch.Generator) -> tuple[Picture, Layer]:
-        return self.analogy.painted(self.footage, guide, under.paint, under.kept), torch.zeros_like(under.kept)
+    def by_analogy(self, guide: Picture, old: Picture, kept: Layer, _: torch.Generator) -> tuple[Picture, Layer]:
+        return self.analogy.painted(self.footage, guide, old, kept), torch.zeros_like(kept)
 
 
 class Repainter(TakePainter):

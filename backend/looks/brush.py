@@ -1,5 +1,6 @@
 """Painting one keyframe, around the paint that is already on it."""
 
+from functools import partial
 from typing import NamedTuple
 
 import torch
@@ -9,25 +10,25 @@ from torch import Tensor
 
 from ..descent import Adam, Loss, consistency_loss, descend
 from ..settings import LookSettings
-from .forms import flatness, quilted_forms
 from .grain import Grain
 from .matching import Candidates, Matching
 from .passes import Pass, plan_passes
 from .pictures import Layer, Picture, Shape, blurred, local_contrast, ramp, resized, shape_of, with_area
+from .underpainting import underpainting
 from .vgg import CELL, Vgg
 from .windows import windows
 
 CONTENT, KEPT_COLOURS = 4.0, 40.0  # weights of the error in colour over CONTENT_POOL pixels
 CONTENT_POOL = 8
 SETTLING = 0.25  # of the way back to the guide's colours, or retouching would walk ever further from them
-OUTLINES, STRONG_OUTLINE = 0.05, 0.06  # the most contrast that an outline gains, and the contrast that earns it
 CONSISTENCY = 20.0
 WIPED = 0.15  # of worn paint before it is retouched, so that old outlines fade
 FORMS_HOLD = 0.7  # the painting's own forms need only be joined up, and are bolder than the optimiser's
 TOUCH_UP = 0.35  # of the hold on resampled paint is let go for the strokes' pass, which makes it crisp again
 GAMUT = 10.0
-HARD_EDGE = (0.05, 0.15)  # the local contrast at which an outline starts to keep its own detail, and keeps all
+HARD_EDGE = (0.04, 0.12)  # the local contrast at which an outline starts to keep its own detail, and keeps all
 CHROMA = 0.3  # how far changes of colour are held to the axes along which the painting's own strokes vary
+FULL_PACE = 0.17  # the contrast of strokes below which steps are smaller, or they would overshoot into stripes
 BETAS = (0.7, 0.95)
 PYRAMID_LEVELS = 4
 
@@ -43,7 +44,7 @@ class Underlay(NamedTuple):
 
 class Brush:
     def __init__(self, vgg: Vgg, painting: Picture, frame: Shape, settings: LookSettings) -> None:
-        self.vgg, self.abstraction = vgg, settings.abstraction
+        self.vgg = vgg
         self.plan = plan_passes(frame, shape_of(painting), settings)
         self.content = (KEPT_COLOURS if settings.keep_colours else CONTENT) * 0.1**settings.abstraction
         scaled = {
@@ -51,17 +52,18 @@ class Brush:
             for each in self.plan.passes
         }
         random = torch.Generator().manual_seed(settings.seed)
-        self.painting = scaled[self.plan.strokes]
-        self.axes = stroke_axes(self.painting)
+        painting = scaled[self.plan.strokes]
+        self.underpainting = partial(underpainting, painting, self.plan.strokes.shape, settings.abstraction)
+        self.axes = stroke_axes(painting)
         self.candidates = {each: Candidates(vgg, picture, random) for each, picture in scaled.items() if each.steps}
         self.grains = {each: Grain(picture, each.grain, random) for each, picture in scaled.items() if each.grain}
 
     def paint(self, guide: Picture, under: Underlay, random: torch.Generator) -> Picture:
         """`guide` is the frame in the colours that it should have. All pictures are of the canvas's shape."""
-        blank, room = self.underpainting(guide, under, random)
+        blank, room = self.underpainting(guide, under.paint, under.kept, random)
         start = blank.lerp(under.paint, under.kept * (1 - WIPED * (1 - under.hold)))
         change = start.new_zeros(3, 1, 1)
-        soft = ramp(local_contrast(resized(guide, self.plan.strokes.shape), 4), *HARD_EDGE[::-1])
+        soft = 1 - hard_edges(resized(guide, self.plan.strokes.shape))
         formed = resized(under.hold, shape_of(room), "bilinear").maximum(FORMS_HOLD * room)
         touched = resized(under.hold * (1 - TOUCH_UP * under.resampled), shape_of(room), "bilinear")
         for each in self.plan.passes:
@@ -75,20 +77,6 @@ class Brush:
                 picture = self.optimised(picture, anchor, resized(guide, each.shape), hold, each)
             change = picture - anchor
         return (start + change).clamp(0, 1)
-
-    def underpainting(self, guide: Picture, under: Underlay, random: torch.Generator) -> tuple[Picture, Layer]:
-        """What new paint starts from, and where that has the painting's large forms."""
-        shape = self.plan.strokes.shape
-        pixel = guide.shape[-1] / shape[1]
-        guide = guide.lerp(blurred(guide, 6 * pixel), self.abstraction)
-        small, paint, kept = (resized(planes, shape, "bilinear") for planes in (guide, under.paint, under.kept))
-        room = flatness(small).clamp(min=0.6 * self.abstraction) * (1 - kept)
-        forms = quilted_forms(small.lerp(paint, kept), room, self.painting, random)
-        # Strokes mask faint outlines, so these are strengthened first.
-        outlines = blurred(guide, 3 * pixel) - blurred(guide, 24 * pixel)
-        return (guide + OUTLINES * (outlines / STRONG_OUTLINE).tanh() + resized(forms, shape_of(guide))).clamp(
-            0, 1
-        ), room
 
     def optimised(self, first: Picture, anchor: Picture, guide: Picture, hold: Layer, each: Pass) -> Picture:
         """Adam on a pyramid of residuals. `hold` weights the consistency loss of ArtNV (Tseng et al. 2022)."""
@@ -117,12 +105,19 @@ class Brush:
         return painted().detach()
 
 
+def hard_edges(guide: Picture) -> Layer:
+    """Outlines that stand alone. Busy things, such as leaves, are better off in the painting's grain."""
+    contrast = local_contrast(guide, 4)
+    return ramp(contrast - 0.5 * blurred(contrast, 32), *HARD_EDGE)
+
+
 def stroke_axes(painting: Picture) -> Float[Tensor, "colour axis"]:
     """Adam moves every value as far as any other. In red, green and blue that would fringe strokes with rainbows."""
     detail = (painting - blurred(painting, 16)).flatten(1).cpu()
     variances, axes = torch.linalg.eigh(detail @ detail.T / detail.shape[1])
     lengths = (variances + 1e-7) ** CHROMA
-    return (axes * lengths / lengths.square().mean().sqrt()).to(painting)
+    pace = (variances[-1].sqrt() / FULL_PACE).clamp(0.4, 1)
+    return (pace * axes * lengths / lengths.square().mean().sqrt()).to(painting)
 
 
 def collapsed(pyramid: list[Picture]) -> Picture:

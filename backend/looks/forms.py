@@ -7,23 +7,28 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from ..geometry.pinhole import pixel_grid, sample
 from .grain import bell
-from .pictures import Layer, Picture, blurred, local_contrast, ramp, shape_of
+from .pictures import Layer, Picture, blurred, local_contrast, ramp, resized, shape_of
 
 SEARCH_SCALE = 4  # patches are chosen on pictures this many times smaller
 PATCH = 28  # on those smaller pictures
 FORM_SIZE = 48  # pixels: what is larger than this stays the footage's
 FLAT, BUSY = 0.004, 0.02  # local contrast
+USUAL_RANGE = 0.2  # the deviation of brightness over a frame
 OPEN_AREA = 48  # pixels: a flat part of a small object is left alone
 REUSE_COST = 0.01  # costs are added to a patch's mean squared error
 CROSSING_COST = 0.12
 BOLDEST = 0.01  # squared contrast that a patch is forgiven, or the blandest would always fit a flat area best
 ANY_COLOUR = 0.6  # of a patch's overall colour is ignored, since only its detail is taken
+RIPPLE, RIPPLE_SIZE = 4.5, 56  # pixels
 STRONGEST = 0.25  # contrast that a form may have
 
 
 def flatness(guide: Picture) -> Layer:
-    flat = ramp(local_contrast(guide, 6), BUSY, FLAT)
+    """A muted palette lowers all contrast, and must not make the subject count as flat."""
+    muting = (guide.mean(0).std() / USUAL_RANGE).clamp(0.4, 1)
+    flat = ramp(local_contrast(guide, 6) / muting, BUSY, FLAT)
     return flat * ramp(blurred(flat, OPEN_AREA), 0.1, 0.9)
 
 
@@ -39,8 +44,17 @@ def subject_cost(detail: Picture, side: int) -> Tensor:
     return uneven + CROSSING_COST * crossing / (edges + 1e-6) - mean.clamp(max=BOLDEST)
 
 
+def disguised(painting: Picture, random: torch.Generator) -> Picture:
+    """Upside down and rippled, brushwork is still brushwork, but a figure or a house is no longer recognised."""
+    shape = shape_of(painting)
+    ripples = RIPPLE * torch.randn(2, *(n // RIPPLE_SIZE + 2 for n in shape), generator=random).to(painting)
+    pixels = pixel_grid(*shape, painting.device) + resized(ripples, shape).permute(1, 2, 0)
+    return sample(painting.flip(1, 2)[None], pixels[None], "bicubic")[0]
+
+
 def quilted_forms(start: Picture, room: Layer, painting: Picture, random: torch.Generator) -> Picture:
     """Detail to add where there is room, from large patches of the painting that continue what lies around them."""
+    painting = disguised(painting, random)
     canvas, source, free = (F.avg_pool2d(x, SEARCH_SCALE, ceil_mode=True).cpu() for x in (start, painting, room))
     source = source[:, : painting.shape[1] // SEARCH_SCALE, : painting.shape[2] // SEARCH_SCALE]
     canvas, source = (x - ANY_COLOUR * blurred(x, FORM_SIZE / SEARCH_SCALE) for x in (canvas, source))

@@ -22,7 +22,8 @@ CELLS_AT_ONCE = 512
 SURVEYED = 1024  # cells that stand for the whole picture
 BUSY = (0.007, 0.03)  # local contrast, over which the pull towards the footage grows to the full
 FLAT_SHARE = 0.25  # of that pull, on a flat area
-BOLDNESS, BOLDEST = 0.15, 1.7  # the weight of the pull on a cell's length, and the ratio to its match's where it ends
+MOST_BUSY = 0.75  # the mean of that share: a frame that is busy all over must not stay a photograph
+BOLDNESS, BOLDEST = 0.25, 1.7  # the weight of the pull on a cell's length, and the ratio to its match's where it ends
 # Strokes that only fit one placing of VGG's grid would lose their character as soon as the camera moved.
 JITTER = ((0, 0), (1, 1), (-1, 0), (0, -1), (2, 1), (1, 2), (-1, -1), (1, -1), (2, 2))
 
@@ -82,7 +83,8 @@ def subject_pull(vgg: Vgg, subject: Picture, faithfulness: float) -> Cells:
     """Towards the footage's own features, most along its outlines: that is what keeps things recognisable."""
     cells = described(vgg, subject)
     busy = F.avg_pool2d(ramp(local_contrast(subject, 6), *BUSY), CELL)[0, ..., None]
-    weight = faithfulness * (FLAT_SHARE + (1 - FLAT_SHARE) * busy)
+    shares = FLAT_SHARE + (1 - FLAT_SHARE) * busy
+    weight = faithfulness * shares * (MOST_BUSY / shares.mean()).clamp(max=1)
     return weight.to(cells) * F.normalize(cells - cells.mean((0, 1)), dim=-1)
 
 

@@ -17,8 +17,7 @@ NODES = 17  # along each side of the colour cube
 LEAST_VARIANCE = 2e-4  # of a colour axis: grey footage must not have its noise stretched into colour
 REACH = 0.09  # colours this close move together
 BENDS, ROUNDS = 3, 8
-SQUEEZED = (0.9, 0.2)  # slopes of brightness, over which shading is put back
-RESTORED = 1.4
+SQUEEZED, RESTORED = (0.8, 0.2), 1.8  # where shading is put back, and how much, in the table's mean slope of brightness
 SHADING_SIZE = 1 / 16  # of the frame
 
 
@@ -89,7 +88,8 @@ def recoloured(picture: Picture, table: Table) -> Picture:
     greys = F.pad(table.clamp(0, 1).mean(0)[None], (1,) * 6, "replicate")
     slope = (greys[:, 2:, 2:, 2:] - greys[:, :-2, :-2, :-2]) / (2 * step)
     places = (2 * picture - 1).permute(1, 2, 0)[None, None]
-    tables = torch.cat([table, RESTORED * ramp(slope, *SQUEEZED)]).to(picture)
+    usual = slope.mean().clamp(min=0.6)
+    tables = torch.cat([table, RESTORED * usual * ramp(slope / usual, *SQUEEZED)]).to(picture)
     colour, lost = F.grid_sample(tables[None], places, padding_mode="border", align_corners=True)[0, :, 0].split(3)
     grey = picture.mean(0, keepdim=True)
     total, weight = blurred(torch.cat([lost * grey, lost]), SHADING_SIZE * grey[0].numel() ** 0.5)

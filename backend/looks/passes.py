@@ -11,7 +11,7 @@ STROKE_AREA = 640 * 480  # a painting of this many pixels has strokes of the siz
 LARGEST_AREA = 3840 * 2160  # bounds time and memory on any footage
 MOST_OVERSAMPLING = 1.5  # times a small frame's pixels: any more detail would be lost in scaling down
 ENLARGING = (1.8, 7.0)  # the least and the most that one pass multiplies the pixels by
-FAITHFULNESS, COARSE_FAITHFULNESS = 0.1, 0.6
+FAITHFULNESS, COARSE_FAITHFULNESS = 0.14, 0.7
 RATES, COARSE_RATES = (0.011, 0.002), (0.017, 0.004)  # high rates make bold shapes, but speckle at full size
 STROKE_GRAIN = 4.0  # pixels
 
@@ -65,7 +65,7 @@ def plan_passes(frame: Shape, painting: Shape, settings: LookSettings) -> Plan:
         if steps
     ]
     strokes = Pass(
-        with_area(frame, area, CELL), area * enlarged, STROKE_GRAIN, 9 if final else 3, RATES, FAITHFULNESS * literal
+        with_area(frame, area, CELL), area * enlarged, STROKE_GRAIN, 10 if final else 5, RATES, FAITHFULNESS * literal
     )
     growth = min(frame_area, LARGEST_AREA) / area if final else 1
     count = math.ceil(math.log(growth, ENLARGING[1])) if growth > ENLARGING[0] else 0

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -51,6 +52,18 @@ def staged_file(target: Path) -> Iterator[Path]:
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def link_file(source: Path, target: Path) -> None:
+    """Gives the file a second name, which takes no space, unless the target exists. Neither is written to again."""
+    if target.exists():
+        return
+    target.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        os.link(source, target)
+    except OSError:  # exFAT and many network drives have no hard links
+        with staged_file(target) as draft:
+            shutil.copyfile(source, draft)
 
 
 def set_aside(target: Path) -> Path:

@@ -63,6 +63,9 @@ def stylize(options: Namespace, tell: Listener) -> None:
 
 def preview(options: Namespace, tell: Listener) -> None:
     """Paint one frame of footage or of a shot, to try a painting."""
+    from . import checks
+
+    checks.check_preview_output(options)
     from ..looks.preview import preview
 
     settings = chosen(options, LookSettings)
@@ -75,8 +78,10 @@ def keyframe(options: Namespace, tell: Listener) -> None:
     """Save one frame of a look as a picture, to paint over in any program."""
     from ..keyframes.exporting import export_keyframe
     from ..shot.folder import open_shot
+    from . import checks
 
     shot = open_shot(options.shot)
+    checks.check_not_footage(options.picture, shot)
     export_keyframe(shot, shot.choose_look(options.look), options.frame, options.picture, options.overwrite)
     tell(Event("output", str(options.picture.absolute())))
 

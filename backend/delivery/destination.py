@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ..errors import UserError
-from ..shot.folder import SOURCE, Shot
+from ..shot.folder import OWN_FILES, OWN_FOLDERS, Shot
 
 
 def check_destination(target: Path, is_folder: bool) -> None:
@@ -17,7 +17,7 @@ def check_destination(target: Path, is_folder: bool) -> None:
         found, wanted = ("file", "folder") if is_folder else ("folder", "file")
         raise UserError(f"{target} is a {found}, and a {wanted} is to be written there. Choose another name.")
     for shot in map(Shot, [resolved, *resolved.parents]):
-        own = [path.parent for path in (shot.look_folder(SOURCE), shot.depth_file(0), shot.moving_file(0))]
+        own = [shot.folder / name for name in OWN_FILES + OWN_FOLDERS]
         if shot.manifest_file.is_file() and (resolved == shot.folder or any(map(resolved.is_relative_to, own))):
             raise UserError(f"{target} is part of the shot {shot.folder}. Choose a place outside it.")
     check_writable(resolved if is_folder else resolved.parent)

@@ -1,14 +1,8 @@
 """Delivering frames as a video or as a folder of PNGs. All files are marked, so they can be told from others."""
 
-import struct
-import zlib
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from pathlib import Path
-
-import cv2
-import numpy as np
-import OpenEXR
 
 from ..errors import UserError
 from ..overlap import mapped
@@ -16,10 +10,10 @@ from ..shot.folder import frame_file
 from ..shot.images import Depth
 from .destination import check_destination, in_the_way, staged_additions
 from .formats import CONTAINERS, is_video
+from .marks import is_our_exr, is_our_png, write_marked_exr, write_marked_png
 from .planes import Picture
 from .video import Encoding, is_our_video, write_video
 
-PNG_HEADER_BYTES = 33  # the signature and the IHDR chunk, which must come first
 PNG_THREADS = 3
 
 
@@ -68,39 +62,3 @@ def write_sequence(out: Path, frames: Iterable[tuple[Picture, Depth | None]], nu
     with staged_additions(out, f"{numbers[0]}-{numbers[-1]}") as draft:
         for _ in mapped(write, zip(numbers, frames, strict=True), PNG_THREADS):
             pass
-
-
-def png_mark(body: bytes) -> bytes:
-    """A text chunk with a checksum of all that follows it, so a frame that someone has retouched is no longer ours."""
-    chunk = b"tEXtSoftware\0Stereopaint %08x" % zlib.crc32(body)
-    return struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
-
-
-def is_our_png(path: Path) -> bool:
-    marked = path.read_bytes()[PNG_HEADER_BYTES:]
-    return marked.startswith(png_mark(marked[len(png_mark(b"")) :]))
-
-
-def write_marked_png(path: Path, picture: Picture) -> None:
-    order = cv2.COLOR_RGBA2BGRA if picture.shape[2] == 4 else cv2.COLOR_RGB2BGR
-    encoded = cv2.imencode(".png", cv2.cvtColor(picture, order))[1].tobytes()
-    header, body = encoded[:PNG_HEADER_BYTES], encoded[PNG_HEADER_BYTES:]
-    path.write_bytes(header + png_mark(body) + body)
-
-
-def exr_mark(depth: Depth) -> str:
-    return f"Stereopaint {zlib.crc32(depth.tobytes()):08x}"
-
-
-def is_our_exr(path: Path) -> bool:
-    try:
-        file = OpenEXR.File(str(path))
-        return list(file.channels()) == ["Y"] and file.header().get("software") == exr_mark(file.channels()["Y"].pixels)
-    except (RuntimeError, LookupError, ValueError):
-        return False
-
-
-def write_marked_exr(path: Path, depth: Depth) -> None:
-    depth = np.ascontiguousarray(depth, np.float32)
-    header = {"compression": OpenEXR.ZIP_COMPRESSION, "type": OpenEXR.scanlineimage, "software": exr_mark(depth)}
-    OpenEXR.File(header, {"Y": depth}).write(str(path))

@@ -9,7 +9,7 @@ from ..errors import UserError
 from ..files import staged_file
 from ..shot.images import Colour
 from .destination import check_destination, in_the_way
-from .frames import PNG_HEADER_BYTES, is_our_png, png_mark
+from .marks import is_our_png, marked_png
 
 
 def check_still(path: Path, overwrite: bool) -> None:
@@ -28,6 +28,5 @@ def write_still(path: Path, colour: Colour, overwrite: bool, notes: dict[str, st
     for key, text in notes.items():
         chunks.add_text(key, text)
     Image.fromarray(colour).save(encoded, "PNG", pnginfo=chunks, compress_level=3)
-    header, body = encoded.getvalue()[:PNG_HEADER_BYTES], encoded.getvalue()[PNG_HEADER_BYTES:]
     with staged_file(path) as draft:
-        draft.write_bytes(header + png_mark(body) + body)
+        draft.write_bytes(marked_png(encoded.getvalue()))

@@ -4,7 +4,8 @@ from fractions import Fraction
 from pathlib import Path
 
 from ..delivery.destination import in_the_way
-from ..delivery.frames import check_output, is_our_png, write_frames, write_marked_png
+from ..delivery.frames import check_output, write_frames
+from ..delivery.marks import is_our_png, write_marked_png
 from ..delivery.video import is_our_video
 from ..events import Listener, counted
 from ..files import staged_file

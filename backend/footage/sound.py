@@ -1,5 +1,6 @@
 """Taking a video's sound into its shot. Only the samples are taken, so none of the footage's tags can follow."""
 
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, groupby
@@ -28,6 +29,9 @@ SLIP = 0.015  # seconds: time stamps that are out by less are only rounded, and 
 def keep_sound(footage: Footage, shot: Shot, tell: Listener) -> None:
     """Does nothing if the shot has its sound already, or the footage has none. One frame is a photo, and silent."""
     if not isinstance(footage, Video) or not footage.has_sound or len(shot.cameras) == 1 or shot.sound_file.exists():
+        return
+    if not os.access(shot.folder, os.W_OK):
+        tell(Event("warning", f"{shot.folder} is read-only and cannot take the sound, so videos will be silent."))
         return
     first, last = shot.cameras.numbers[[0, -1]].tolist()
     times = footage.times(last + 2)[first:]

@@ -10,12 +10,11 @@ import numpy as np
 import torch
 
 from ..events import Listener, counted
-from ..files import digest, fingerprint, read_json, staged_file, staged_folder, write_json
+from ..files import digest, fingerprint, link_file, read_json, staged_file, staged_folder, write_json
 from ..overlap import THREADS, mapped
 from ..photo.behind import ensure_behind, filled_behind, read_layers
 from ..shot.folder import BEHIND_FILE, Shot, frame_file
 from ..shot.images import damaged, read_colour, write_colour
-from .exporting import link_file
 from .fields import chosen, smoothed
 from .keys import Key, link_folder
 from .retouching import Retouching

@@ -1,17 +1,15 @@
 """Handing a frame to the artist. The shot remembers it, so that their strokes can be told from it at any later time."""
 
 import json
-import os
-import shutil
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from ..delivery.stills import write_still
 from ..errors import UserError
-from ..files import digest, fingerprint, staged_file
+from ..files import digest, fingerprint, link_file
 from ..footage.pictures import opened
-from ..shot.folder import Shot
+from ..shot.folder import EXPORTED, Shot
 from ..shot.images import read_colour
 
 NOTE = "Stereopaint keyframe"
@@ -30,14 +28,14 @@ def export_keyframe(shot: Shot, look: str, frame: int | None, picture: Path, ove
     file = shot.colour_file(position, look)
     note = {"shot": digest(shot.manifest.recipe), "frame": int(shot.cameras.numbers[position]), "look": look}
     write_still(picture, read_colour(file), overwrite, {NOTE: json.dumps(note)})
-    kept = shot.folder / "exported" / look / f"{position:06}-{fingerprint(file)}.png"
+    kept = shot.folder / EXPORTED / look / f"{position:06}-{fingerprint(file)}.png"
     with suppress(OSError):  # a shot that cannot be written to cannot be repainted either
         link_file(file, kept)
 
 
 def exported(shot: Shot) -> list[Original]:
     """Frames as they were when they were exported, whatever has become of their looks since."""
-    files = sorted(shot.folder.glob(f"exported/*/{'[0-9]' * 6}-*.png"))
+    files = sorted(shot.folder.glob(f"{EXPORTED}/*/{'[0-9]' * 6}-*.png"))
     return [Original(int(file.name[:6]), file.parent.name, file) for file in files]
 
 
@@ -58,15 +56,3 @@ def position_of(shot: Shot, number: int) -> int:
     if number not in numbers:
         raise UserError(f"{shot.folder} has no frame {number}. Choose one of its frames, {numbers[0]}-{numbers[-1]}.")
     return numbers.index(number)
-
-
-def link_file(source: Path, target: Path) -> None:
-    """Gives the file a second name, which takes no space, unless the target exists. Neither is written to again."""
-    if target.exists():
-        return
-    target.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        os.link(source, target)
-    except OSError:  # exFAT and many network drives have no hard links
-        with staged_file(target) as draft:
-            shutil.copyfile(source, draft)

@@ -8,10 +8,9 @@ from PIL import Image, ImageFilter
 from scipy import sparse
 from scipy.sparse.linalg import cg
 
-from ..looks.palette import Table
+from ..looks.palette import NODES, Table
 from ..shot.images import Colour
 
-NODES = 17  # along each side of the colour cube
 SAMPLES = 40_000
 ROUNDS = 3
 

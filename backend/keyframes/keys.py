@@ -1,4 +1,4 @@
-"""Keyframes as a look keeps them: the artist's own file, and what was taken from it."""
+"""Keyframes as a look keeps them: what was taken from the artist's pictures."""
 
 import hashlib
 from dataclasses import asdict, dataclass
@@ -9,15 +9,15 @@ import cv2
 import numpy as np
 import torch
 
-from ..files import digest, fingerprint
+from ..files import digest, fingerprint, link_file
 from ..looks.palette import Table
 from ..shot.folder import Shot
 from ..shot.images import Colour, damaged, read_png, write_colour, write_png
 from ..shot.manifest import Look
 from .changes import Change, Kind, Strokes
-from .exporting import link_file, position_of
+from .exporting import position_of
 
-KEYFRAMES = "keyframes"  # a key of the recipe, and a folder of the look
+KEYFRAMES = "keyframes"  # a key of the recipe, and a folder of the look and of the shot
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,6 @@ def new_key(folder: Path, position: int, file: Path, change: Change, whole: Colo
     paint = digest([position, change.kind, adds, [hashlib.sha256(part.tobytes()).hexdigest() for part in parts]])
     key = Key(position, folder, change.kind, file_hash(file), paint, adds, fingerprint(under))
     folder.mkdir(parents=True)
-    (folder / f"picture{file.suffix.lower()}").write_bytes(file.read_bytes())
     if change.strokes.any():
         write_png(key.strokes_file, cv2.cvtColor(change.strokes, cv2.COLOR_RGBA2BGRA))
     if change.kind != "retouch":

@@ -1,5 +1,6 @@
 """The spread stage: a shot and painted-over frames in, a retouched look out."""
 
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,17 +9,15 @@ import torch
 
 from ..errors import UserError
 from ..events import Event, Listener
-from ..files import digest, restore_folder, staged_folder
+from ..files import digest, restore_folder, staged_file, staged_folder
 from ..looks.stage import newest_time
 from ..shot.folder import LOOK_FILE, SOURCE, Shot, frame_file
 from ..shot.manifest import Look, write_look
 from .building import Building, frames_mark
-from .exporting import Original, link_file, position_of
+from .exporting import Original, position_of
 from .family import Family
 from .keys import KEYFRAMES, Key, file_hash, key_folder, link_folder
 from .receiving import original_of, read_keyframe, received
-
-EARLIER = "earlier"  # the folder of pictures whose keyframes were replaced or removed
 
 
 def spread_keyframes(
@@ -50,10 +49,12 @@ def spread_keyframes(
     family.check_target(name, base, not pictures, overwrite)
     keys = family.keys(name if name in family.retouched else on)
     for number in remove:
-        if not keys.pop(position_of(shot, number), None) and not any(earlier_files(shot, name, number)):
+        if not keys.pop(position_of(shot, number), None) and not once_had(shot, name, number):
             raise UserError(f"The look {name!r} has no keyframe {number}. It has {listed(shot, keys) or 'none'}.")
     with TemporaryDirectory() as temporary:
         keys |= new_keys(family, originals, keys, Path(temporary), tell)
+        for path, original in originals.items():
+            keep_picture(shot, name, original.position, path)
         make_look(family, name, base, dict(sorted(keys.items())), device, tell)
     return name
 
@@ -94,7 +95,8 @@ def make_look(family: Family, name: str, base: str, keys: dict[int, Key], device
     if old and old.recipe.get("base", recipe["base"]) != recipe["base"]:
         tell(Event("note", f"The keyframes are laid on {base!r} as it is now."))
     with staged_folder(folder, resume_key=digest(recipe)) as draft:
-        keep_pictures(family, name, keys, draft)
+        for position, key in keys.items():
+            link_folder(key.folder, key_folder(shot, draft, position))
         redone = Building(shot, base, folder, draft, device, tell).build(keys)
         write_look(draft / LOOK_FILE, Look(name, newest_time(shot), recipe))
     tell(Event("note", f"{redone} of {len(shot.cameras)} frames changed. Keyframes: {listed(shot, keys) or 'none'}."))
@@ -104,19 +106,16 @@ def make_look(family: Family, name: str, base: str, keys: dict[int, Key], device
         tell(Event("warning", f"Paint does not cross a cut. Frames {spans} need keyframes of their own."))
 
 
-def keep_pictures(family: Family, name: str, keys: dict[int, Key], draft: Path) -> None:
-    """No picture of the artist's is ever dropped."""
-    shot = family.shot
-    for position, key in keys.items():
-        link_folder(key.folder, key_folder(shot, draft, position))
-    link_folder(shot.look_folder(name) / KEYFRAMES / EARLIER, draft / KEYFRAMES / EARLIER)
-    for position, key in family.keys(name).items():
-        for file in key.folder.glob("picture*") if keys.get(position) != key else ():
-            link_file(file, draft / KEYFRAMES / EARLIER / f"{key.folder.name}-{key.picture}{file.suffix}")
+def keep_picture(shot: Shot, look: str, position: int, picture: Path) -> None:
+    """Outside the look, so that the artist's work outlives both that and the solve."""
+    kept = shot.folder / KEYFRAMES / look / f"{shot.cameras.numbers[position]:06}-{file_hash(picture)}{picture.suffix}"
+    if not kept.exists():
+        with staged_file(kept) as draft:
+            shutil.copyfile(picture, draft)
 
 
-def earlier_files(shot: Shot, look: str, number: int) -> list[Path]:
-    return list((shot.look_folder(look) / KEYFRAMES / EARLIER).glob(f"{number:06}-*"))
+def once_had(shot: Shot, look: str, number: int) -> bool:
+    return any((shot.folder / KEYFRAMES / look).glob(f"{number:06}-*"))
 
 
 def listed(shot: Shot, keys: dict[int, Key]) -> str:

@@ -14,6 +14,10 @@ SOURCE = "source"
 LOOK_FILE = "look.json"
 BEHIND_FILE = "behind.png"
 VIEWS_FOLDER = "views"  # in a look of ArtNV's
+EXPORTED = "exported"
+# All that is made again with a shot. Anything else in its folder is the user's.
+OWN_FOLDERS = ("depth", "moving", "looks", "behind", EXPORTED)
+OWN_FILES = ("shot.json", "cameras.json", "report.json", "report.png", "sound.flac", "times.json")
 WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 NOT_IN_FILE_NAMES = re.compile(r'[<>:"/\\|?*\x00-\x1f]|^[. ]|[. ]$')
 LONGEST_NAME = 60

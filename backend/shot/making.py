@@ -1,12 +1,16 @@
 """What `solve` and `import` share: when a shot may be replaced, and how deep its takes are."""
 
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..errors import UserError
-from .folder import Shot, open_shot
+from ..files import link_file, staged_folder
+from .folder import OWN_FILES, OWN_FOLDERS, Shot, open_shot
 from .images import read_depth
 from .manifest import Motion, Take
 
@@ -28,6 +32,19 @@ def already_made(folder: Path, recipe: dict[str, Any], overwrite: bool) -> bool:
             "or replace it and its looks with --overwrite."
         )
     return True
+
+
+@contextmanager
+def staged_shot(folder: Path) -> Iterator[Shot]:
+    """A shot to write, which replaces the one in the folder. What else is there stays, such as keyframes' pictures."""
+    with staged_folder(folder) as draft:
+        yield Shot(draft)
+        if folder.exists():
+            shutil.copytree(
+                folder, draft, symlinks=True, dirs_exist_ok=True,
+                ignore=lambda parent, _: OWN_FILES + OWN_FOLDERS if Path(parent) == folder else (),
+                copy_function=lambda source, target: link_file(Path(source), Path(target)),
+            )  # fmt: skip
 
 
 def measured_take(shot: Shot, positions: range, motion: Motion) -> Take:

@@ -12,7 +12,6 @@ import torch
 
 from ..errors import UserError
 from ..events import Event, Listener, counted
-from ..files import staged_folder
 from ..footage.reading import Footage, open_footage
 from ..footage.sound import keep_sound
 from ..overlap import THREADS, background, mapped
@@ -21,7 +20,7 @@ from ..settings import SolveSettings
 from ..shot.cameras import Cameras, parse_frames
 from ..shot.folder import Shot, open_shot
 from ..shot.images import Colour, read_colour, write_colour
-from ..shot.making import already_made
+from ..shot.making import already_made, staged_shot
 from ..shot.manifest import Manifest
 from .cameras.cuts import split_at_cuts
 from .cameras.solution import solve_take, under_given_cameras
@@ -48,8 +47,7 @@ def solve(
     for note in footage.notes:
         tell(Event("note", note))
     prior = load_prior(settings.depth_model, device, tell)
-    with staged_folder(folder) as draft:
-        shot = Shot(draft)
+    with staged_shot(folder) as shot:
         tracks = tracked(shot, footage.frames(first, last, size), len(numbers), tell)
         takes = solved_cameras(shot, tracks, first, size, settings.lens, tell)
         complete(shot, takes, Manifest(footage.name, footage.rate, (), recipe), prior, stages, tell)
@@ -64,8 +62,7 @@ def solve_depth(
     """A whole shot for known cameras, in their coordinates."""
     check_size(name, cameras.width, cameras.height)
     prior = load_prior(settings.depth_model, device, tell)
-    with staged_folder(folder) as draft:
-        shot = Shot(draft)
+    with staged_shot(folder) as shot:
         solution = under_given_cameras(tracked(shot, frames, len(cameras), tell), cameras)
         take = SolvedTake(range(len(cameras)), solution, cameras, None)
         complete(shot, [take], Manifest(name, rate, (), recipe), prior, Stages(), tell)

@@ -12,7 +12,7 @@ import torch
 
 from ...errors import UserError
 from ...events import Event, Listener, counted
-from ...files import digest, fingerprint, staged_folder
+from ...files import digest, fingerprint
 from ...footage.reading import Footage
 from ...footage.sound import keep_sound
 from ...geometry.fill import fill_depth
@@ -21,7 +21,7 @@ from ...settings import SolveSettings
 from ...shot.cameras import Cameras, write_cameras
 from ...shot.folder import Shot, open_shot
 from ...shot.images import Colour, read_mask, write_colour, write_depth, write_mask
-from ...shot.making import already_made, measured_take
+from ...shot.making import already_made, measured_take, staged_shot
 from ...shot.manifest import Manifest, write_manifest
 from ...solve.levelling import upright_from_world
 from ...solve.stage import solve_depth
@@ -76,8 +76,7 @@ def made_shot(
             device=device,
             tell=tell,
         )
-    with staged_folder(folder) as draft:
-        shot = Shot(draft)
+    with staged_shot(folder) as shot:
         write_cameras(shot.cameras_file, cameras)
         write_images(shot, capture, cameras, counted(frames, "Importing frames", len(cameras), tell))
         bounds = sorted({0, *np.searchsorted(cameras.numbers, capture.cuts).tolist(), len(cameras)})

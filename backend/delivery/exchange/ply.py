@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from ...errors import UserError
 from ...events import Listener, counted
 from ...shot.folder import Shot, frame_file
 from ...views.points import cloud_set_points, scene_points
@@ -35,6 +36,8 @@ def export_points(
     overwrite: bool = False,
 ) -> None:  # fmt: skip
     """A file for each frame's cloud set or, fused, for each take. The folder's other files stay."""
+    if folder.suffix.lower() == ".ply" and not folder.is_dir():
+        raise UserError(f"{folder} names a file, and the clouds are written into a folder. Leave the suffix off.")
     check_destination(folder, is_folder=True)
     positions, numbers = shot.cameras.positions_in(frames), shot.cameras.numbers.tolist()
     files = (

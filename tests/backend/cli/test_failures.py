@@ -44,7 +44,10 @@ def contents(folder):
         ("render copy.shot out.mp4 --look gone", "no look 'gone'"),
         ("render copy.shot out.mp4 --cameras .", "has no camera.json"),
         ("render copy.shot copy.shot/looks/source --overwrite", "part of the shot"),
+        ("render copy.shot copy.shot/behind --overwrite", "part of the shot"),
+        ("keyframe copy.shot copy.shot/report.png --overwrite", "part of the shot"),
         ("export copy.shot text.mp4", "is a file"),
+        ("export copy.shot cloud.ply --format ply", "into a folder"),
         ("import clip.mp4 new.shot", "is not a folder"),
     ],
 )

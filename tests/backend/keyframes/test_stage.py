@@ -82,7 +82,8 @@ def test_no_picture_is_lost(still, painting_file):
     with pytest.raises(UserError):
         look_name(still.shot, painting_file, {"painting": "x"}, LOOK, False)
     still.spread(remove=[2])
-    kept = [file.read_bytes() for file in (still.shot.look_folder(LOOK) / "keyframes").rglob("*.png")]
+    shutil.rmtree(still.shot.look_folder(LOOK))  # as stylize does with --overwrite
+    kept = [file.read_bytes() for file in (still.shot.folder / "keyframes" / LOOK).glob("000002-*.png")]
     assert sorted(kept) == sorted(picture.read_bytes() for picture in pictures)
 
 

@@ -13,6 +13,7 @@ LARGEST_H264 = 4096  # pixels a side: most hardware decoders stop here, and take
 LARGEST_FRAME = 16384
 VIEW_SIDES = (16, 8192)
 MOST_TILES = 16  # to a quilt's side
+QUILT_IN_NAME = re.compile(r"qs(\d{1,9})x(\d{1,9})a(\d{1,9}(?:\.\d+)?)")
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,11 @@ class Quilt:
 
 def is_video(out: Path) -> bool:
     return out.suffix.lower() in CONTAINERS
+
+
+def names_a_file(out: Path) -> bool:
+    """The decimal point of a quilt's aspect starts no suffix."""
+    return bool(Path(QUILT_IN_NAME.sub("quilt", out.name)).suffix) and not out.is_dir()
 
 
 def chosen_codec(out: Path, codec: str, longer_side: int) -> str:
@@ -43,7 +49,7 @@ def parse_resolution(text: str) -> tuple[int, int]:
 
 def named_quilt(out: Path) -> Quilt | None:
     """Looking Glass's software reads the grid from the name, so a name that states one decides it."""
-    match = re.search(r"qs(\d{1,9})x(\d{1,9})a(\d{1,9}(?:\.\d+)?)", out.name)
+    match = QUILT_IN_NAME.search(out.name)
     if not match:
         return None
     quilt = Quilt(int(match[1]), int(match[2]), float(match[3]))

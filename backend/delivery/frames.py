@@ -9,7 +9,7 @@ from ..overlap import mapped
 from ..shot.folder import frame_file
 from ..shot.images import Depth
 from .destination import check_destination, in_the_way, staged_additions
-from .formats import CONTAINERS, is_video
+from .formats import CONTAINERS, is_video, names_a_file
 from .marks import is_our_exr, is_our_png, write_marked_exr, write_marked_png
 from .planes import Picture
 from .video import Encoding, is_our_video, write_video
@@ -19,7 +19,7 @@ PNG_THREADS = 3
 
 def check_output(out: Path) -> None:
     """Raises if frames cannot be delivered there, even with `overwrite`."""
-    if out.suffix and not is_video(out) and not out.is_dir():
+    if names_a_file(out) and not is_video(out):
         raise UserError(
             f"{out} ends in {out.suffix}, which cannot be written. "
             f"End it in one of {', '.join(CONTAINERS)} for a video, or leave the suffix off for a folder of PNGs."

@@ -1,6 +1,7 @@
 """What cannot be delivered is refused with its remedy, before any work."""
 
 import pytest
+from stereopaint.shot.images import read_colour
 
 IMPOSSIBLE = [
     ("out.mp4", "--codec=prores", "End it in .mov"),
@@ -33,3 +34,10 @@ def test_options_that_do_not_go_with_the_job(cli, exact_shot, video_file, painti
     assert "one photo" in cli("run", video_file, painting_file, out, "--method=artnv").error
     assert "one photo" in cli("prepare", video_file, painting_file, "--shots-in", out, "--method=artnv").error
     assert not any(tmp_path.iterdir())
+
+
+def test_a_quilts_aspect_is_not_taken_for_a_suffix(cli, exact_shot, tmp_path):
+    out, options = tmp_path / "portrait_qs2x2a0.75", ("--layout=quilt", "--frames=3", "--resolution=48")
+    assert cli("render", exact_shot.folder, out, *options).status == 0
+    assert read_colour(out / "000003.png").shape == (128, 96, 3)
+    assert "ends in .gif" in cli("render", exact_shot.folder, f"{out}.gif", *options).error

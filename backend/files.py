@@ -66,6 +66,16 @@ def link_file(source: Path, target: Path) -> None:
             shutil.copyfile(source, draft)
 
 
+def link_folder(source: Path, target: Path, without: tuple[str, ...] = ()) -> None:
+    """Links all that is in the source, at any depth, but for the entries that `without` names."""
+    target.mkdir(parents=True, exist_ok=True)
+    for path in (path for path in source.glob("*") if path.name not in without):
+        if path.is_symlink():
+            (target / path.name).symlink_to(path.readlink(), path.is_dir())
+        else:
+            (link_folder if path.is_dir() else link_file)(path, target / path.name)
+
+
 def set_aside(target: Path) -> Path:
     return target.with_name(f".{target.name}.partial") / "replaced"
 

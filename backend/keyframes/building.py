@@ -10,13 +10,13 @@ import numpy as np
 import torch
 
 from ..events import Listener, counted
-from ..files import digest, fingerprint, link_file, read_json, staged_file, staged_folder, write_json
+from ..files import digest, fingerprint, link_file, link_folder, read_json, staged_file, staged_folder, write_json
 from ..overlap import THREADS, mapped
 from ..photo.behind import ensure_behind, filled_behind, read_layers
 from ..shot.folder import BEHIND_FILE, Shot, frame_file
 from ..shot.images import damaged, read_colour, write_colour
 from .fields import chosen, smoothed
-from .keys import Key, link_folder
+from .keys import Key
 from .retouching import Retouching
 from .runs import runs_of, write_run
 from .trails import write_trail

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 import torch
 
-from ..files import digest, fingerprint, link_file
+from ..files import digest, fingerprint
 from ..looks.palette import Table
 from ..shot.folder import Shot
 from ..shot.images import Colour, damaged, read_png, write_colour, write_png
@@ -83,8 +83,3 @@ def new_key(folder: Path, position: int, file: Path, change: Change, whole: Colo
     if change.table is not None:
         np.save(folder / "grade.npy", change.table.numpy())
     return key
-
-
-def link_folder(source: Path, target: Path) -> None:
-    for file in source.glob("*"):
-        link_file(file, target / file.name)

@@ -9,14 +9,14 @@ import torch
 
 from ..errors import UserError
 from ..events import Event, Listener
-from ..files import digest, restore_folder, staged_file, staged_folder
+from ..files import digest, link_folder, restore_folder, staged_file, staged_folder
 from ..looks.stage import newest_time
 from ..shot.folder import LOOK_FILE, SOURCE, Shot, frame_file
 from ..shot.manifest import Look, write_look
 from .building import Building, frames_mark
 from .exporting import Original, position_of
 from .family import Family
-from .keys import KEYFRAMES, Key, file_hash, key_folder, link_folder
+from .keys import KEYFRAMES, Key, file_hash, key_folder
 from .receiving import original_of, read_keyframe, received
 
 

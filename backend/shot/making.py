@@ -1,6 +1,6 @@
 """What `solve` and `import` share: when a shot may be replaced, and how deep its takes are."""
 
-import shutil
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import UserError
-from ..files import link_file, staged_folder
+from ..files import link_folder, staged_folder
 from .folder import OWN_FILES, OWN_FOLDERS, Shot, open_shot
 from .images import read_depth
 from .manifest import Motion, Take
@@ -24,6 +24,8 @@ def already_made(folder: Path, recipe: dict[str, Any], overwrite: bool) -> bool:
         return False
     if not Shot(folder).manifest_file.is_file():
         raise UserError(f"{folder} exists and is not a shot. Choose a new folder.")
+    if overwrite and not os.access(folder, os.W_OK):
+        raise UserError(f"{folder} is read-only. Choose a new folder, or check its permissions.")
     if overwrite:
         return False
     if open_shot(folder).manifest.recipe != recipe:
@@ -39,12 +41,7 @@ def staged_shot(folder: Path) -> Iterator[Shot]:
     """A shot to write, which replaces the one in the folder. What else is there stays, such as keyframes' pictures."""
     with staged_folder(folder) as draft:
         yield Shot(draft)
-        if folder.exists():
-            shutil.copytree(
-                folder, draft, symlinks=True, dirs_exist_ok=True,
-                ignore=lambda parent, _: OWN_FILES + OWN_FOLDERS if Path(parent) == folder else (),
-                copy_function=lambda source, target: link_file(Path(source), Path(target)),
-            )  # fmt: skip
+        link_folder(folder, draft, without=OWN_FILES + OWN_FOLDERS)
 
 
 def measured_take(shot: Shot, positions: range, motion: Motion) -> Take:

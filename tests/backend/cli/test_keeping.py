@@ -31,12 +31,13 @@ def test_making_a_shot_again_keeps_keyframes_and_the_users_files(cli, shot_copy,
     for path, content in [*theirs.items(), *((path, b"stale") for path in stale)]:
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / path).write_bytes(content)
+    (folder / "link").symlink_to("renders", target_is_directory=True)
     source = video_file if command == "solve" else tmp_path / "rgbd"
     assert cli(command, source, folder, *SOLVE, "--overwrite").status == 0
     assert cli(command, source, tmp_path / "new.shot", *SOLVE).status == 0
     fresh = files_in(tmp_path / "new.shot")
     kept = {name: content for name, content in files_in(folder).items() if name not in fresh}
-    assert theirs.items() <= kept.items()
+    assert theirs.items() <= kept.items() and (folder / "link").readlink().name == "renders"
     assert [content for name, content in kept.items() if name not in theirs] == [key.read_bytes()]
 
 
@@ -68,7 +69,7 @@ def test_a_picture_that_is_an_input_is_never_replaced(
     assert f"is the {kind}" in outcome.error and files_in(tmp_path) == before
 
 
-def test_a_read_only_shot_without_sound_is_still_reused(cli, ffmpeg, video_file, tmp_path, monkeypatch):
+def test_a_read_only_shot_without_sound_is_reused_and_never_replaced(cli, ffmpeg, video_file, tmp_path, monkeypatch):
     clip, folder = tmp_path / "clip.mp4", tmp_path / "clip.shot"
     ffmpeg("-i", video_file, "-f", "lavfi", "-i", "sine=d=1", "-c:v", "copy", clip)
     assert cli("solve", clip, folder, *SOLVE).status == 0
@@ -76,3 +77,5 @@ def test_a_read_only_shot_without_sound_is_still_reused(cli, ffmpeg, video_file,
     monkeypatch.setattr(os, "access", lambda *_: False)  # no mode keeps root from writing
     outcome = cli("solve", clip, folder, *SOLVE)
     assert outcome.status == 0 and "read-only" in outcome.texts("warning")[0] and not (folder / "sound.flac").exists()
+    outcome = cli("solve", clip, folder, *SOLVE, "--overwrite")
+    assert "read-only" in outcome.error and len(outcome.events) == 1

@@ -4,4 +4,4 @@ Blender imports `errors`, `events`, `files`, `request`, `settings`, `stereo` and
 `shot.manifest` and `shot.report`. Those need only the standard library and NumPy.
 """
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

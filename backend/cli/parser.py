@@ -83,8 +83,11 @@ def make_parser() -> ArgumentParser:
         "preview", commands.preview, "source painting picture", LookSettings, DeviceSettings, replaces=picture
     )
     keyframe = command("keyframe", commands.keyframe, "shot picture", replaces=picture)
-    for chooser in (preview, keyframe):
-        chooser.add_argument("--frame", type=int, metavar="N", help="The frame's number (default: the middle one)")
+    for chooser, default in (
+        (preview, "the middle one, or an early one of long footage"),
+        (keyframe, "the middle one"),
+    ):
+        chooser.add_argument("--frame", type=int, metavar="N", help=f"The frame's number (default: {default})")
     spread = command("spread", commands.spread, "shot", DeviceSettings, replaces="a look that is in the way")
     spread.add_argument("pictures", type=path, nargs="*", metavar="PICTURE", help="a frame that you painted over")
     spread.add_argument("--frame", type=int, metavar="N", help="The picture's frame (default: recognised)")

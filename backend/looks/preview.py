@@ -35,8 +35,6 @@ def preview(
 ) -> None:
     if settings.method != "paint":
         raise UserError(f"A preview shows --method paint only. For {settings.method}, stylize with --quality draft.")
-    if any(out.exists() and out.samefile(path) for path in (source, painting) if path.exists()):
-        raise UserError(f"{out} is an input, which is never replaced. Choose another name for the preview.")
     check_still(out, overwrite)
     style = as_picture(shrunk(read_painting(painting), LARGEST_AREA), device)
     position, colour, samples = (from_shot if Shot(source).manifest_file.exists() else from_footage)(source, frame)

@@ -10,8 +10,9 @@ import numpy as np
 from .tracking import Frame, Link, Share, chained, steps_between, stretch, unmoved
 
 NEW_SHARE = 0.27  # of the view that is new or stretched calls for a keyframe
-UNSEEN_SHARE = 0.01  # of a frame that neither end of its span sees makes it a keyframe
+UNSEEN_SHARE = 0.005  # of a frame that neither end of its span sees makes it a keyframe
 BRIEF_SHARE = 0.7  # both shares grow by this over a span's frames: a flaw that is over at once is not worth the time
+BRIEF_SPAN = 6  # frames: beyond this the eye has time to find unseen surface, and that allowance falls off faster
 LONGEST_SPAN = 36  # bounds memory
 FRESH, SPOILT = 0.5, 1.0  # stretch, in doublings
 
@@ -73,7 +74,7 @@ def next_span(first: Frame, waiting: list[Step], steps: Iterator[Step]) -> Span 
     while to_first:
         span = closed_span(first, waiting[: len(to_first)], to_first)
         unseen = [unseen_share(frame) for frame in span.between]
-        if max(unseen, default=0) <= UNSEEN_SHARE + BRIEF_SHARE / len(to_first):
+        if max(unseen, default=0) <= UNSEEN_SHARE + BRIEF_SHARE / len(to_first) * min(BRIEF_SPAN / len(to_first), 1):
             return span
         del to_first[max(int(np.argmax(unseen)), len(unseen) // 2) + 1 :]
     return None

@@ -44,7 +44,8 @@ def stylize(
         tell(Event("note", f"The look {name!r} is already painted."))
         if is_photo:
             ensure_behind(shot, device, name)
-        write_look(folder / LOOK_FILE, Look(name, newest_time(shot), recipe))
+        if shot.choose_look() != name:
+            write_look(folder / LOOK_FILE, Look(name, newest_time(shot), recipe))
         return name
     vgg, paint = Vgg(device, tell), paint_photo if is_photo else paint_frames
     with staged_folder(folder, resume_key=digest(recipe)) as draft:

@@ -14,7 +14,8 @@ from stereopaint.shot.images import read_colour, write_colour
 
 @pytest.fixture
 def previewed(painting_file, tmp_path):
-    def run(source, frame=None, out=tmp_path / "preview.png", **settings):
+    def run(source, frame=None, **settings):
+        out = tmp_path / "preview.png"
         preview(source, painting_file, out, frame, LookSettings(**settings), torch.device("cpu"), ignore)
         return read_colour(out)
 
@@ -37,13 +38,9 @@ def test_footage_needs_no_solve_and_shows_the_frame_asked_for(video_file, previe
         previewed(video_file, 999)
 
 
-def test_a_preview_replaces_only_a_preview(photo, previewed, painting_file, tmp_path):
+def test_a_preview_replaces_only_a_preview(photo, previewed, tmp_path):
     first = previewed(photo.folder, quality="draft")
     assert not np.array_equal(previewed(photo.folder, quality="draft", seed=1), first)
-    with pytest.raises(UserError, match="never replaced"):
-        previewed(tmp_path / "preview.png")
-    with pytest.raises(UserError, match="never replaced"):
-        previewed(photo.folder, out=painting_file)
     write_colour(tmp_path / "preview.png", first)
     with pytest.raises(UserError, match="--overwrite"):
         previewed(photo.folder)

@@ -50,8 +50,9 @@ def cast(
     moment: int,
     read: Callable[[list[int]], list[Cloud]],
     hidden: Cloud | None,
+    steadied: bool,
 ) -> Casting:
-    middle = np.mean([camera.centre for camera in cameras], 0)
+    middle = own.centre if steadied else np.mean([camera.centre for camera in cameras], 0)
     chosen = {moment: 1.0} | choose_frames(graph, cameras, middle, own, moment)
     handicaps = time_cost(np.array(list(chosen)) - moment).tolist()
     sources = list(map(Source, read(list(chosen)), chosen.values(), handicaps))

@@ -14,7 +14,7 @@ from torch import Tensor
 from ..geometry.pinhole import transform
 from ..geometry.splat import Plane, spread
 from ..shot.cameras import Cameras
-from ..shot.folder import Shot
+from ..shot.folder import SOURCE, Shot
 from ..shot.images import Colour, Depth, read_colour, read_depth, read_mask
 
 Channels = UInt8[Tensor, "3 height width"]
@@ -106,6 +106,10 @@ def as_bytes(levels: Tensor) -> Tensor:
     return levels.round_().clamp_(0, 255).byte()
 
 
+def like(plane: Tensor, values: Tensor) -> Tensor:
+    return values if plane.is_floating_point() else as_bytes(values)
+
+
 def read_cloud(shot: Shot, look: str, position: int, device: torch.device) -> Cloud:
     depth = read_depth(shot.depth_file(position))
     # An outline's pixels mix both sides. Growing the near side takes them along, so they leave no halo behind.
@@ -116,10 +120,15 @@ def read_cloud(shot: Shot, look: str, position: int, device: torch.device) -> Cl
     return as_cloud(camera_at(shot.cameras, position), read_colour(shot.colour_file(position, look)), depth, device)
 
 
+def takes_hidden_layer(shot: Shot, look: str) -> bool:
+    """An imported frame is a measurement. Unpainted, it gets no invented detail, which is less true than a wash."""
+    return len(shot.cameras) == 1 and (look != SOURCE or shot.manifest.takes[0].motion == "photo")
+
+
 def read_hidden_layer(shot: Shot, look: str, device: torch.device) -> Cloud | None:
     """What a photo's foreground hides, if that has been made for this look."""
     colour, depth = shot.behind_colour_file(look), shot.behind_depth_file()
-    if not (colour.is_file() and depth.is_file()):
+    if not (takes_hidden_layer(shot, look) and colour.is_file() and depth.is_file()):
         return None
     return as_cloud(camera_at(shot.cameras, 0), read_colour(colour), read_depth(depth), device)
 

@@ -10,6 +10,7 @@ from ..geometry.splat import spread
 from .blending import Mixer
 from .choice import Casting
 from .clouds import Camera, as_bytes
+from .crumbs import sweep
 from .dome import Dome
 from .masks import above, where_set
 from .matching import matched
@@ -47,6 +48,7 @@ def draw(casting: Casting, camera: Camera, dome: Dome, transparent: bool) -> Vie
         for plane, part in zip((*colour, alpha, nearness), (*as_bytes(levels), seen, surface), strict=True):
             plane.index_copy_(0, tiles, part)
     fill((*colour, nearness), alpha, spread(still.nearness, torch.minimum, 2), tiling, dome)
+    sweep((nearness, alpha, *colour), tiling, witnesses.baselines[0])
     colour, nearness = tiling.joined(colour), tiling.joined(nearness)
     soften_outlines(colour, nearness, witnesses.parallax(0))
     seen = as_bytes(255 * tiling.joined(alpha)) if transparent else torch.full_like(colour[0], 255)

@@ -19,6 +19,7 @@ class CameraPath:
     cameras: Cameras
     moments: Int[np.ndarray, " row"]  # the position in the shot that each row shows
     is_free: bool  # whether it may be far from the filmed cameras
+    is_steadied: bool = False
 
 
 def camera_path(shot: Shot, settings: RenderSettings, given: Cameras | None, to_video: bool) -> CameraPath:
@@ -28,7 +29,8 @@ def camera_path(shot: Shot, settings: RenderSettings, given: Cameras | None, to_
     elif len(cameras) == 1 and (to_video or settings.orbit):
         cameras = photo_orbit(cameras, manifest.takes[0], manifest.rate)
     elif settings.stabilise:
-        cameras = stabilised(cameras, manifest.takes, float(manifest.rate))
+        steady = stabilised(cameras, manifest.takes, float(manifest.rate))
+        return CameraPath(steady, np.arange(len(cameras)), is_free=False, is_steadied=True)
     return CameraPath(cameras, nearest_positions(shot.cameras.numbers, cameras.numbers), given is not None)
 
 

@@ -44,12 +44,17 @@ class Scenery:
         return View(colour, depth, torch.full_like(colour[..., 0], 255))
 
     @torch.inference_mode()
-    def views(self, cameras: list[Camera], moment: int, transparent: bool = False) -> list[View]:
-        """One moment, from cameras that belong together. The result depends on the arguments alone."""
+    def views(
+        self, cameras: list[Camera], moment: int, transparent: bool = False, steadied: bool = False
+    ) -> list[View]:
+        """One moment, from cameras that belong together. The result depends on the arguments alone.
+
+        `steadied` cameras stay close to the filmed one throughout, so they too show its frame wherever that sees.
+        """
         own = camera_at(self.shot.cameras, moment)
         if all(camera.matches(own) for camera in cameras):
             return [self.filmed(moment)] * len(cameras)
         with self.reading:
             graph, dome = self.survey(self.shot.manifest.take_at(moment).positions)
-            casting = cast(graph, cameras, own, moment, self.held, self.hidden_layer())
+            casting = cast(graph, cameras, own, moment, self.held, self.hidden_layer(), steadied)
         return [draw(casting, camera, dome, transparent) for camera in cameras]

@@ -22,7 +22,7 @@ from ..shot.cameras import Cameras
 from ..shot.folder import Shot
 from ..shot.images import Depth, read_colour
 from ..stereo import layout_suffix
-from .clouds import Camera, camera_at
+from .clouds import Camera, camera_at, takes_hidden_layer
 from .layouts import Anaglyph, HalfSideBySide, Layout, LookingGlass, TopBottom
 from .paths import CameraPath, camera_path
 from .rigs import Rigs
@@ -50,7 +50,7 @@ def render(
     if path.cameras is shot.cameras and settings.layout == "mono" and not (settings.transparent or settings.depth):
         frames = mapped(lambda position: (read_colour(shot.colour_file(position, look)), None), rows)
     else:
-        if len(shot.cameras) == 1 and shot.manifest.takes[0].motion == "photo":
+        if takes_hidden_layer(shot, look):
             ensure_behind(shot, device, look)
         frames = drawn_frames(Scenery(shot, look, device), Rigs(shot, path, settings), path, rows, layout, settings)
     frames = counted(frames, "Rendering", len(rows), tell)
@@ -94,7 +94,7 @@ def drawn_frames(
     def drawn(row: int) -> tuple[list[View], list[Camera]]:
         camera = camera_at(path.cameras, row)
         eyes = [camera] if settings.layout == "mono" else layout.eyes(camera, rigs.at(row))
-        return scenery.views(eyes, int(path.moments[row]), settings.transparent), eyes
+        return scenery.views(eyes, int(path.moments[row]), settings.transparent, path.is_steadied), eyes
 
     def picture_of(view: View) -> np.ndarray:
         picture = torch.cat([view.colour, view.seen[..., None]], 2) if settings.transparent else view.colour

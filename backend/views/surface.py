@@ -14,8 +14,9 @@ from jaxtyping import Float
 from torch import Tensor
 
 from ..geometry.fill import fill_depth
-from ..geometry.splat import Plane, Planes, splat_nearness, spread
+from ..geometry.splat import Plane, Planes, splat_nearness, spread, widened
 from .clouds import SAME_SURFACE, Camera, Cloud
+from .crumbs import coherent
 from .masks import TINY, above, ramp, where_set
 from .sight import TORN, Sight, Witnesses, agreement
 from .tiles import Nodes, Tiling, on_nodes, wide_means, windowed
@@ -24,6 +25,7 @@ Layers = Float[Tensor, "source node"]
 Points = Float[Tensor, "2 node"]
 
 PEELS = 2
+RIBBON = 0.007  # of the view's shorter side: half the width of the strips that a torn surface leaves
 ONE_LAYER = (0.3, 0.2)  # of their depth: frames that put a surface this far apart may still mean the same one
 FINEST_AREA = 2_200_000  # pixels of the own frame's splat
 NEXT_LAYER = 1.05  # a ratio of depths
@@ -47,6 +49,9 @@ def splatted(clouds: list[Cloud], depth: Planes, stride: int, camera: Camera) ->
     device = depth.device
     lenses = torch.stack([cloud.camera.strided(stride).lens(device) for cloud in clouds])
     transforms = torch.stack([camera.transform_from(cloud.camera, device) for cloud in clouds])
+    centres = torch.stack([cloud.camera.transform_from(camera, device)[:3, 3] for cloud in clouds])
+    if centres.norm(dim=1).amax() > TORN[0] * (distance := depth.abs()).amin():
+        depth = depth * coherent(distance.reciprocal_(), lenses, centres)
     nearness = splat_nearness(depth, lenses, camera.lens(device), transforms, camera.height, camera.width)
     return spread(spread(nearness, torch.minimum), torch.maximum)  # without the spray from soft edges
 
@@ -57,9 +62,11 @@ def own_surface(cloud: Cloud, camera: Camera, angle: float) -> Plane:
     fine = camera.strided(factor, (factor - 1) / 2)
     stride = max(int((cloud.camera.intrinsics[:2] / fine.intrinsics[:2]).min()), 1)
     depth = cloud.depth[::stride, ::stride].abs().float()
-    if angle > TORN[0]:
-        depth = depth.lerp(calmed(depth, ceil(cloud.camera.cell / stride)), float(np.interp(angle, TORN, (0, 1))))
+    if torn := float(np.interp(angle, TORN, (0, 1))):
+        depth = depth.lerp(calmed(depth, ceil(cloud.camera.cell / stride)), torn)
     nearness = splatted([cloud], depth[None], stride, fine)
+    if step := round(torn * min(fine.height, fine.width) * RIBBON):
+        nearness = spread(widened(-widened(-spread(nearness, torch.minimum), step), step), torch.maximum)
     return F.interpolate(nearness[None], (camera.height, camera.width), mode="nearest-exact")[0, 0]
 
 

@@ -86,6 +86,10 @@ def tile_peaks(field: Nodes) -> Float[Tensor, "*batch tile"]:
     return torch.maximum(rows[..., :-1], rows[..., 1:]).flatten(-2)
 
 
+def on_corners(values: Float[Tensor, "batch tile_row tile_column"]) -> Nodes:
+    return F.avg_pool2d(F.pad(values, (1, 1, 1, 1), "replicate"), 2, 1)
+
+
 def tile_sums(tiled: Tiled) -> Float[Tensor, " tile"]:
     """A product with ones is the fastest sum over so short an axis."""
     return tiled @ tiled.new_ones(tiled.shape[-1])

@@ -10,10 +10,10 @@ from torch import Tensor
 
 from ..geometry.fill import row_crossing
 from ..geometry.splat import spread
-from .clouds import as_bytes
+from .clouds import like
 from .dome import Dome
 from .masks import TINY, above, ramp, taken, where_set
-from .tiles import Nodes, Tiled, Tiling, tile_peaks, tile_sums
+from .tiles import Nodes, Tiled, Tiling, on_corners, tile_peaks, tile_sums
 
 REACH = 2  # cells, over which the background beside a hole is continued
 MIRROR_REACH = 0.5  # of that
@@ -40,7 +40,7 @@ def fill(planes: tuple[Tiled, ...], alpha: Tiled, far: Nodes, tiling: Tiling, do
     wash = washed(
         tile_colours(planes, alpha, rim).view(5, *tiling.shape), torch.cat([dome.samples.colour, far.mean()[None]])
     )
-    wash = F.avg_pool2d(F.pad(wash, (1, 1, 1, 1), "replicate"), 2, 1)
+    wash = on_corners(wash)
     places, shrinking = dome.places(tiling.view, tiling.node_pixels)
     for part in tiling.batches(tiles):
         filling, share = tiling.interpolated(wash, part), alpha.index_select(0, part)
@@ -62,10 +62,6 @@ def tile_colours(planes: tuple[Tiled, ...], alpha: Tiled, rim: Rim) -> Float[Ten
     weights = rim.shares * ramp(rim.distances, 1, 0.5) / pixels
     continued = torch.stack([*((taken(plane, rim.edges) * weights).sum(0) for plane in planes), weights.sum(0)])
     return sums.index_add_(1, rim.holes // pixels, continued)
-
-
-def like(plane: Tensor, values: Tensor) -> Tensor:
-    return values if plane.is_floating_point() else as_bytes(values)
 
 
 def find_rim(nearness: Tiled, alpha: Tiled, far: Nodes, tiling: Tiling) -> Rim:

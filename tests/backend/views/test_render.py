@@ -41,6 +41,13 @@ def aside(cameras, offset):
     return replace(cameras, world_from_camera=poses)
 
 
+def test_a_stabilised_view_has_the_strokes_of_its_own_frame(make_shot, scene, repaint, tmp_path):
+    shot = make_shot(scene, handheld_path(12, 96, 72))
+    repaint(shot, lambda position, _: np.array([200, 60, 60] if position == 6 else [60, 60, 200]))
+    frame = rendered(shot, tmp_path / "out", "mono", "6-6", stabilise=True)[6]
+    assert (frame == [200, 60, 60]).all(-1).mean() > 0.97
+
+
 def test_mono_is_the_look_itself(exact_shot, tmp_path):
     frames = rendered(exact_shot, tmp_path / "out", "mono", "3-5")
     assert sorted(frames) == [3, 4, 5]

@@ -218,11 +218,33 @@ def test_a_photos_hidden_layer_fills_its_holes(make_shot, scene, view_of):
     write_colour(shot.colour_file(0), np.full((72, 96, 3), 90, np.uint8))
     camera = moved(camera_at(shot.cameras, 0), (0.3, 0, 0))
     hole = np.s_[24:46, 50:55]
-    assert not view_of(shot, camera, 0, True).seen[hole].any()
+    assert view_of(shot, camera, 0, True).seen[hole].max() < 8
     write_colour(shot.behind_colour_file(), np.where(depth[..., None] < 8, MAGENTA, 90).astype(np.uint8))
     view = view_of(shot, camera, 0, True)
     assert magenta(view)[hole].all() and view.seen[hole].all()
     assert not magenta(view)[:, :46].any()
+
+
+def test_an_imported_frame_takes_its_hidden_layer_only_when_painted(make_shot, scene, view_of, repaint):
+    shot = make_shot(scene, cameras_at(look_at(), 96, 72), "given")
+    camera = moved(camera_at(shot.cameras, 0), (0.5, 0, 0))
+    before = view_of(shot, camera, 0).colour
+    repaint(shot, lambda _, colour: colour, "paint")
+    write_depth(shot.behind_depth_file(), 2 * read_depth(shot.depth_file(0)))
+    for look in ("source", "paint"):
+        write_colour(shot.behind_colour_file(look), np.full((72, 96, 3), MAGENTA, np.uint8))
+    assert torch.equal(view_of(shot, camera, 0).colour, before)
+    assert magenta(view_of(shot, camera, 0, look="paint")).any()
+
+
+def test_crumbs_of_depth_float_in_stereo_but_not_from_the_side(make_shot, scene, view_of):
+    shot = make_shot(scene, cameras_at(look_at(), 320, 240), "given")
+    crumbs = ((np.indices((240, 320)) + 20) % 40 < 2).all(0)
+    write_depth(shot.depth_file(0), np.where(crumbs, 4, 6).astype(np.float32))
+    camera = camera_at(shot.cameras, 0)
+    depths = (view_of(shot, there, 0).depth.numpy() for there in (camera.eye(0.1, 6), swung(camera, 20)))
+    stereo, aside = ((depth < 0.85 * cv2.blur(depth, (15, 15))).sum() for depth in depths)
+    assert stereo >= crumbs.sum() and aside == 0
 
 
 def test_a_view_does_not_depend_on_those_before_it(wide_shot, view_of):

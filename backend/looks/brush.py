@@ -10,6 +10,7 @@ from torch import Tensor
 
 from ..descent import Adam, Loss, consistency_loss, descend
 from ..settings import LookSettings
+from .forms import flatness
 from .grain import Grain
 from .matching import Candidates, Matching
 from .passes import Pass, plan_passes
@@ -25,6 +26,7 @@ CONSISTENCY = 20.0
 WIPED = 0.15  # of worn paint before it is retouched, so that old outlines fade
 FORMS_HOLD = 0.7  # the painting's own forms need only be joined up, and are bolder than the optimiser's
 TOUCH_UP = 0.35  # of the hold on resampled paint is let go for the strokes' pass, which makes it crisp again
+RECALLED = 0.25  # of the way back to the subject before a touch-up, or many of them would dissolve it
 GAMUT = 10.0
 HARD_EDGE = (0.04, 0.12)  # the local contrast at which an outline starts to keep its own detail, and keeps all
 CHROMA = 0.3  # how far changes of colour are held to the axes along which the painting's own strokes vary
@@ -61,9 +63,9 @@ class Brush:
     def paint(self, guide: Picture, under: Underlay, random: torch.Generator) -> Picture:
         """`guide` is the frame in the colours that it should have. All pictures are of the canvas's shape."""
         blank, room = self.underpainting(guide, under.paint, under.kept, random)
-        start = blank.lerp(under.paint, under.kept * (1 - WIPED * (1 - under.hold)))
-        change = start.new_zeros(3, 1, 1)
-        soft = 1 - hard_edges(resized(guide, self.plan.strokes.shape))
+        small = resized(guide, self.plan.strokes.shape)
+        start = restarted(blank, under, flatness(small))
+        change, soft = start.new_zeros(3, 1, 1), 1 - hard_edges(small)
         formed = resized(under.hold, shape_of(room), "bilinear").maximum(FORMS_HOLD * room)
         touched = resized(under.hold * (1 - TOUCH_UP * under.resampled), shape_of(room), "bilinear")
         for each in self.plan.passes:
@@ -103,6 +105,13 @@ class Brush:
 
         descend(Adam(pyramid, BETAS, eps=1e-10), terms, torch.linspace(*each.rates, each.steps).tolist())
         return painted().detach()
+
+
+def restarted(blank: Picture, under: Underlay, flat: Layer) -> Picture:
+    """The old paint over the underpainting, thinned where it is about to be retouched. Its grain stays."""
+    start = blank.lerp(under.paint, under.kept * (1 - WIPED * (1 - under.hold)))
+    astray = blurred(resized(blank - start, shape_of(flat)), 3) * (1 - flat)
+    return start + RECALLED * under.resampled * resized(astray, shape_of(start))
 
 
 def hard_edges(guide: Picture) -> Layer:

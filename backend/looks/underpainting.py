@@ -8,7 +8,7 @@ from .pictures import Layer, Picture, Shape, blurred, resized, shape_of
 SHAPE_SIZE = 20  # pixels of the strokes' pass
 BOLDEST, LEEWAY = 0.97, 1.5  # the footage's contrast is held down to so many times this quantile of the painting's
 SOFTENING = 0.25  # 1 would hold it down fully
-OUTLINES, STRONG_OUTLINE = 0.05, 0.06  # the most contrast that an outline gains, and the contrast that earns it
+OUTLINES, FAINT_OUTLINE = 0.05, 0.06  # the most contrast that an outline gains, and the contrast that gains it
 
 
 def underpainting(
@@ -31,7 +31,8 @@ def underpainting(
     forms = quilted_forms(small.lerp(old, kept), room, painting, random)
     # Bold strokes mask faint outlines, and a hazy painting has no hard ones: they would show as a photograph.
     masses = blurred(small, SHAPE_SIZE)
-    outlines = OUTLINES * ((blurred(small, 3) - masses) / STRONG_OUTLINE).tanh()
+    outlines = (blurred(small, 3) - masses) / FAINT_OUTLINE
+    outlines = OUTLINES * outlines * ((1 - outlines.square()) / 2).exp()
     boldest = contrast(painting - blurred(painting, SHAPE_SIZE)).flatten()[::7].quantile(BOLDEST)
     softening = 1 - (LEEWAY * boldest / contrast(small - masses)).clamp(max=1) ** SOFTENING
     softened = guide.lerp(resized(masses, canvas), resized(softening, canvas, "bilinear"))

@@ -5,11 +5,17 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
+import torch
 from scipy.spatial.transform import Rotation
 from stereopaint.demo.paths import cameras_at, handheld_path, look_at
 from stereopaint.demo.scene import make_scene
+from stereopaint.events import ignore
+from stereopaint.looks.brush import Brush, Underlay
+from stereopaint.looks.pictures import as_picture, blurred, resized, shape_of
 from stereopaint.looks.spans import LONGEST_SPAN, spans, steps_along
 from stereopaint.looks.tracking import read_frame
+from stereopaint.looks.vgg import Vgg
+from stereopaint.settings import LookSettings
 from stereopaint.shot.cameras import write_cameras
 from stereopaint.shot.folder import open_shot
 from stereopaint.shot.images import read_colour, read_depth, read_mask, write_colour, write_depth
@@ -95,3 +101,17 @@ def test_automatic_exposure_does_not_change_a_surfaces_colour(make_shot, scene, 
         write_colour(shot.colour_file(position), np.uint8(exposure * read_colour(shot.colour_file(position))))
     brightness = np.mean(paint(shot, quality="draft"), (1, 2, 3))
     assert np.ptp(brightness) < 0.06 * brightness.mean()
+
+
+def test_many_touch_ups_keep_the_subject_and_the_strokes(original_photo, painting_file):
+    device, random = torch.device("cpu"), torch.Generator().manual_seed(0)
+    guide, painting = (as_picture(read_colour(path), device) for path in (original_photo.colour_file(0), painting_file))
+    brush = Brush(Vgg(device, ignore), painting, shape_of(guide), LookSettings())
+    guide = resized(guide, brush.plan.canvas)
+    nothing = torch.zeros_like(guide[:1])
+    first = last = brush.paint(guide, Underlay(guide, nothing, nothing), random)
+    for _ in range(12):
+        last = brush.paint(guide, Underlay(last, nothing + 1, nothing + 1, resampled=1.0), random)
+    strayed = [blurred(paint - guide, 8).abs().mean() for paint in (first, last)]
+    assert strayed[1] < 1.2 * strayed[0]
+    assert (last - first).abs().mean() < 0.7 * (first - guide).abs().mean()

@@ -61,17 +61,20 @@ def plan_passes(frame: Shape, painting: Shape, settings: LookSettings) -> Plan:
             1,
             False,
         )
-        for part, steps in ((16, round(24 * settings.abstraction)), (4, 15 if final else 9))
+        for part, steps in ((16, round(24 * settings.abstraction)), (4, 15 if final else 8))
         if steps
     ]
     strokes = Pass(
-        with_area(frame, area, CELL), area * enlarged, STROKE_GRAIN, 10 if final else 5, RATES, FAITHFULNESS * literal
+        with_area(frame, area, CELL), area * enlarged, STROKE_GRAIN, 10 if final else 4, RATES, FAITHFULNESS * literal
     )
     growth = min(frame_area, LARGEST_AREA) / area if final else 1
     count = math.ceil(math.log(growth, ENLARGING[1])) if growth > ENLARGING[0] else 0
-    # Beyond the painting's own resolution, its grain is laid at that resolution, as the texture within a stroke.
-    fine = [
-        Pass(with_area(frame, larger), min(larger * enlarged, painting[0] * painting[1]), growth ** (0.5 / count))
-        for larger in (area * growth ** (step / count) for step in range(1, count + 1))
-    ]
-    return Plan(coarse, strokes, fine)
+
+    def finer(larger: float) -> Pass:
+        shape, grain = with_area(frame, larger, CELL), growth ** (0.5 / count)
+        if larger <= MOST_OVERSAMPLING * STROKE_AREA:  # large strokes leave time to optimise them again, crisper
+            return Pass(shape, larger * enlarged, grain, 5, faithfulness=strokes.faithfulness)
+        # Beyond the painting's own resolution, its grain is laid at that resolution, as the texture within a stroke.
+        return Pass(with_area(frame, larger), min(larger * enlarged, painting[0] * painting[1]), grain)
+
+    return Plan(coarse, strokes, [finer(area * growth ** (step / count)) for step in range(1, count + 1)])

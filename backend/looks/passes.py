@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 
 from ..settings import LookSettings
 from .pictures import Shape, with_area
@@ -50,17 +51,9 @@ def plan_passes(frame: Shape, painting: Shape, settings: LookSettings) -> Plan:
     most = MOST_OVERSAMPLING * frame_area
     area = min(most, min(most, STROKE_AREA) / enlarged, 4 * STROKE_AREA)
     literal = (1 - settings.abstraction) ** 2
+    layout = partial(Pass, rates=COARSE_RATES, faithfulness=COARSE_FAITHFULNESS * literal, spreading=1, jittered=False)
     coarse = [
-        Pass(
-            with_area(frame, area / part, CELL),
-            area / part * enlarged,
-            0,
-            steps,
-            COARSE_RATES,
-            COARSE_FAITHFULNESS * literal,
-            1,
-            False,
-        )
+        layout(with_area(frame, area / part, CELL), area / part * enlarged, steps=steps)
         for part, steps in ((16, round(24 * settings.abstraction)), (4, 15 if final else 8))
         if steps
     ]

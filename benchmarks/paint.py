@@ -11,6 +11,7 @@ import json
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -59,9 +60,10 @@ def paint_pair(clip: Path, painting: Path, work: Path, frames: str, yardstick: f
 
 def preview_cost(shot: Path, painting: Path, yardstick: float) -> float:
     """Of a draft, in this process, after one preview has loaded all that it needs."""
-    for _ in range(2):
-        start = time.perf_counter()
-        preview(shot, painting, shot.with_suffix(".png"), None, LookSettings(quality="draft"), choose_device(), ignore)
+    draft = partial(preview, shot, painting, shot.with_suffix(".png"), None, LookSettings(quality="draft"))
+    draft(choose_device(), ignore)
+    start = time.perf_counter()
+    draft(choose_device(), ignore)
     return (time.perf_counter() - start) / yardstick
 
 

@@ -62,6 +62,6 @@ def from_shot(folder: Path, frame: int | None) -> tuple[int, Colour, list[Colour
 def from_footage(path: Path, frame: int | None) -> tuple[int, Colour, list[Colour]]:
     footage = open_footage(path)
     number = min(footage.count // 2, LATEST_DEFAULT) if frame is None else footage.numbers(str(frame))[0]
-    shape = at_most((footage.height, footage.width), FOOTAGE_AREA)
-    (colour,) = footage.frames(number, number, shape[::-1])
+    height, width = at_most((footage.height, footage.width), FOOTAGE_AREA)
+    (colour,) = footage.frames(number, number, (width, height))
     return number, colour, [shrunk(colour, STROKE_AREA / 4)]

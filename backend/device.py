@@ -21,6 +21,12 @@ def computes(device: torch.device) -> bool:
         return False
 
 
+def compute_alone() -> None:
+    """For one of several threads that each have a frame. Small operations spread poorly over the cores."""
+    torch.get_num_threads()  # a thread's first call would undo the next line
+    torch.set_num_threads(1)
+
+
 def network_dtype(device: torch.device) -> torch.dtype:
     """bfloat16 where the hardware has it. Emulated, it is slower than float32."""
     if device.type == "cuda":

@@ -13,10 +13,12 @@ Result = TypeVar("Result")
 THREADS = min(os.cpu_count() or 1, 6)  # for work in OpenCV and NumPy; more would only wait for Python's lock
 
 
-def mapped(work: Callable[[Item], Result], items: Iterable[Item], threads: int = 1) -> Iterator[Result]:
-    """Like `map`, in order, with the next few results computed in the background."""
+def mapped(
+    work: Callable[[Item], Result], items: Iterable[Item], threads: int = 1, setup: Callable[[], None] | None = None
+) -> Iterator[Result]:
+    """Like `map`, in order, with the next few results computed in the background. Each thread first calls `setup`."""
     pending: deque[Future[Result]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
+    with ThreadPoolExecutor(threads, initializer=setup) as pool:
         for item in items:
             pending.append(pool.submit(work, item))
             if len(pending) > 2 * threads:

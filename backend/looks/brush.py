@@ -103,7 +103,8 @@ class Brush:
                 + GAMUT * (picture - picture.clamp(0, 1)).square().mean()
             ]
 
-        descend(Adam(pyramid, BETAS, eps=1e-10), terms, torch.linspace(*each.rates, each.steps).tolist())
+        steps = round(each.steps * (1 + float(free.mean())) / 2)  # what is only retouched needs fewer
+        descend(Adam(pyramid, BETAS, eps=1e-10), terms, torch.linspace(*each.rates, steps).tolist())
         return painted().detach()
 
 

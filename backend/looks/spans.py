@@ -12,7 +12,7 @@ from .tracking import Frame, Link, Share, chained, steps_between, stretch, unmov
 NEW_SHARE = 0.27  # of the view that is new or stretched calls for a keyframe
 UNSEEN_SHARE = 0.005  # of a frame that neither end of its span sees makes it a keyframe
 BRIEF_SHARE = 0.7  # both shares grow by this over a span's frames: a flaw that is over at once is not worth the time
-BRIEF_SPAN = 6  # frames: beyond this the eye has time to find unseen surface, and that allowance falls off faster
+BRIEF_SPAN = 10  # frames: beyond this the eye has time to find unseen surface, and that allowance falls off faster
 LONGEST_SPAN = 36  # bounds memory
 FRESH, SPOILT = 0.5, 1.0  # stretch, in doublings
 

@@ -14,8 +14,9 @@ from ..delivery.frames import check_output, check_replaceable, write_sequence
 from ..delivery.planes import Picture
 from ..delivery.soundtrack import Soundtrack, soundtrack
 from ..delivery.video import Encoding, write_video
+from ..device import compute_alone
 from ..events import Event, Listener, counted
-from ..overlap import mapped
+from ..overlap import THREADS, mapped
 from ..photo.behind import ensure_behind
 from ..settings import RenderSettings
 from ..shot.cameras import Cameras
@@ -30,6 +31,8 @@ from .scenery import Scenery, View
 from .sphere import HalfSphere
 
 Frame = tuple[Picture, Depth | None]
+
+PIXELS_AT_ONCE = 3840 * 2160
 
 
 def render(
@@ -89,7 +92,7 @@ def chosen_layout(shot: Shot, out: Path, settings: RenderSettings) -> Layout:
 def drawn_frames(
     scenery: Scenery, rigs: Rigs, path: CameraPath, rows: range, layout: Layout, settings: RenderSettings
 ) -> Iterator[Frame]:
-    """One frame is packed in the background while the next is drawn."""
+    """Several frames are drawn at once, as far as memory allows, and each is packed in the background."""
 
     def drawn(row: int) -> tuple[list[View], list[Camera]]:
         camera = camera_at(path.cameras, row)
@@ -105,4 +108,6 @@ def drawn_frames(
         depth = layout.packed([view.depth.cpu().numpy() for view in views], eyes) if settings.depth else None
         return layout.packed([picture_of(view) for view in views], eyes), depth
 
-    return mapped(packed, map(drawn, rows))
+    pixels = max(cameras.width * cameras.height for cameras in (path.cameras, scenery.shot.cameras))
+    threads = min(THREADS, len(rows), PIXELS_AT_ONCE // pixels)
+    return mapped(packed, mapped(drawn, rows, threads, compute_alone) if threads > 1 else map(drawn, rows))

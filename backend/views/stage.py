@@ -32,7 +32,7 @@ from .sphere import HalfSphere
 
 Frame = tuple[Picture, Depth | None]
 
-PIXELS_AT_ONCE = 3840 * 2160
+PIXELS_AT_ONCE = 2 * 3840 * 2160
 
 
 def render(

@@ -44,12 +44,13 @@ class TakePainter:
     ) -> None:
         self.shot, self.take, self.settings, self.store, self.device = shot, take, settings, store, painting.device
         self.shape = shot.cameras.height, shot.cameras.width
-        self.sampled = at_most(self.shape, LARGEST_AREA)
         self.keyframes: list[int] = []
         self.gains = np.ones(len(take.positions)) if settings.keep_colours else levelling_gains(shot, take.positions)
         samples = (self.levelled(self.small(self.source(p)), p) for p in palette_positions(take))
         self.table, painting = matched_colours(samples, painting, settings.keep_colours)
         self.brush = Brush(vgg, painting, self.shape, settings)
+        # A small frame's canvas is finer than the frame, and sampling it straight down would alias its grain.
+        self.sampled = max(at_most(self.shape, LARGEST_AREA), self.brush.plan.canvas)
 
     def frames(self) -> Iterator[Colour]:
         start = read_frame(self.shot, self.take.start)

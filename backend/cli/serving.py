@@ -12,7 +12,7 @@ from ..events import Event, Listener
 from ..photo.behind import ensure_behind
 from ..request import Request
 from ..shot.folder import open_shot
-from ..views.clouds import Camera
+from ..views.clouds import Camera, takes_hidden_layer
 from ..views.scenery import Scenery
 
 PLANES = ("colour", "depth", "seen")
@@ -25,7 +25,7 @@ def serve(lines: Iterable[str], device: torch.device, tell: Listener) -> None:
     def scenery(folder: str, look: str) -> Scenery:
         shot = open_shot(Path(folder))
         look = shot.choose_look(look)
-        if len(shot.cameras) == 1:
+        if takes_hidden_layer(shot, look):
             ensure_behind(shot, device, look)
         return Scenery(shot, look, device)
 

@@ -5,8 +5,9 @@ import torch.nn.functional as F
 from jaxtyping import Float
 from torch import Tensor
 
+from ..looks.grain import bell
 from ..looks.passes import STROKE_AREA
-from ..looks.pictures import Layer, Picture, Shape, blurred, resized, shape_of, with_area
+from ..looks.pictures import Layer, Picture, Shape, at_most, blurred, resized, shape_of
 
 SCALE = 2  # patches are chosen on pictures this many times smaller
 SIDE, STRIDE = 8, 4  # on those smaller pictures
@@ -22,7 +23,7 @@ class Analogy:
     """Patches are matched on the footage. They change the guide, which is the footage in the artist's colours."""
 
     def __init__(self, footage: Picture, guide: Picture, picture: Picture) -> None:
-        shape = with_area(shape_of(guide), min(guide[0].numel(), STROKE_AREA), SCALE * STRIDE)
+        shape = at_most(shape_of(guide), STROKE_AREA, SCALE * STRIDE)
         self.shape: Shape = max(shape[0], SCALE * SIDE), max(shape[1], SCALE * SIDE)
         self.change = resized(picture - guide, self.shape)
         patches = described(resized(footage, self.shape), self.change, 1)
@@ -52,7 +53,7 @@ class Analogy:
     def voted(self, wanted: Tensor, matches: Tensor) -> Picture:
         side, stride = SCALE * SIDE, SCALE * STRIDE
         theirs = self.change.unfold(1, side, SCALE).unfold(2, side, SCALE).permute(1, 2, 0, 3, 4)
-        taper = torch.hann_window(side + 2, periodic=False, device=matches.device)[1:-1] ** 3
+        taper = bell(side).to(matches.device) ** 3
         found = F.pad(theirs[matches[:, 0], matches[:, 1]], (0, 0, 0, 0, 0, 1), value=1.0)
         rows, columns = ((n - side) // stride + 1 for n in self.shape)
         votes = found.new_zeros(rows * columns, 4, side, side).index_put((wanted,), found * taper[:, None] * taper)

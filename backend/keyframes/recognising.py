@@ -10,7 +10,7 @@ from jaxtyping import Float
 
 from ..errors import UserError
 from ..events import Listener, counted
-from ..looks.pictures import with_area
+from ..looks.pictures import at_most
 from ..overlap import THREADS, mapped
 from ..shot.folder import Shot
 from ..shot.images import Colour, read_colour
@@ -29,7 +29,7 @@ class Likeness:
     """Of frames to one picture, from 0 to 1 for each block. A change of colours, even to their opposites, keeps it."""
 
     def __init__(self, picture: Colour) -> None:
-        self.size = with_area(picture.shape[:2], min(AREA, picture[..., 0].size), BLOCK)[::-1]
+        self.size = at_most(picture.shape[:2], AREA, BLOCK)[::-1]
         self.detail = self.detail_of(picture)
 
     def detail_of(self, colour: Colour) -> Float[np.ndarray, "block pixel"]:

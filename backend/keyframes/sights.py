@@ -6,7 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from ..looks.tracking import Frame, corrected, read_frame, rigid_shift
+from ..looks.tracking import Frame, corrected, length, read_frame, rigid_shift
 from ..shot.folder import Shot
 from ..shot.images import Colour, Depth, Mask, read_colour
 from .fields import Places, Plane, Window, at, chosen, largest, opened, own_places, patches, shares, smoothed
@@ -70,10 +70,10 @@ def aligned(sight: Sight, key: Colour, places: Places, shared: Mask, trust: floa
         for grey in (sight.frame.grey, fetched)
     )
     rest = corrected(np.zeros_like(places), ours, theirs)
-    rest *= (trust + 0.2 * cv2.magnitude(*cv2.split(rest))).clip(max=1)[..., None]
+    rest *= (trust + 0.2 * length(rest)).clip(max=1)[..., None]
     # Slopes within one surface turn a step in the frame into a step in the key.
     moved = at(places, own_places(places.shape) + rest) - places
-    smooth = cv2.magnitude(*cv2.split(moved - rest)) < 2 * cv2.magnitude(*cv2.split(rest))
+    smooth = length(moved - rest) < 2 * length(rest)
     return places + chosen(smooth, moved, rest)
 
 

@@ -10,7 +10,7 @@ import torch
 from ..errors import UserError
 from ..events import Event, Listener
 from ..files import digest, link_folder, restore_folder, staged_file, staged_folder
-from ..looks.stage import newest_time
+from ..looks.stage import make_newest, newest_time
 from ..shot.folder import LOOK_FILE, SOURCE, Shot, frame_file
 from ..shot.manifest import Look, write_look
 from .building import Building, frames_mark
@@ -89,8 +89,7 @@ def make_look(family: Family, name: str, base: str, keys: dict[int, Key], device
     recipe = {"on": base, "base": frames_mark(shot, base), KEYFRAMES: entries}
     if old and old.recipe == recipe and all(frame_file(folder, p).exists() for p in range(len(shot.cameras))):
         tell(Event("note", f"The look {name!r} is up to date."))
-        if shot.choose_look() != name:
-            write_look(folder / LOOK_FILE, Look(name, newest_time(shot), recipe))
+        make_newest(shot, name, recipe)
         return
     if old and old.recipe.get("base", recipe["base"]) != recipe["base"]:
         tell(Event("note", f"The keyframes are laid on {base!r} as it is now."))

@@ -31,8 +31,8 @@ def with_area(shape: Shape, area: float, multiple: int = 1) -> Shape:
     return max(round(shape[0] * factor), 1) * multiple, max(round(shape[1] * factor), 1) * multiple
 
 
-def at_most(shape: Shape, area: float) -> Shape:
-    return with_area(shape, min(area, shape[0] * shape[1]))
+def at_most(shape: Shape, area: float, multiple: int = 1) -> Shape:
+    return with_area(shape, min(area, shape[0] * shape[1]), multiple)
 
 
 def shrunk(colour: Colour, area: float) -> Colour:

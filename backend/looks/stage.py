@@ -4,6 +4,7 @@ import shutil
 import time
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import torch
 
@@ -44,8 +45,7 @@ def stylize(
         tell(Event("note", f"The look {name!r} is already painted."))
         if is_photo:
             ensure_behind(shot, device, name)
-        if shot.choose_look() != name:
-            write_look(folder / LOOK_FILE, Look(name, newest_time(shot), recipe))
+        make_newest(shot, name, recipe)
         return name
     vgg, paint = Vgg(device, tell), paint_photo if is_photo else paint_frames
     with staged_folder(folder, resume_key=digest(recipe)) as draft:
@@ -65,6 +65,12 @@ def paint_frames(
     with background(2) as later:
         for position, colour in enumerate(counted(frames, "Painting", len(shot.cameras), tell)):
             later(write_colour, frame_file(folder, position), colour)
+
+
+def make_newest(shot: Shot, name: str, recipe: dict[str, Any]) -> None:
+    """Writes nothing if it is the newest already, so a read-only shot can be asked again."""
+    if shot.choose_look() != name:
+        write_look(shot.look_folder(name) / LOOK_FILE, Look(name, newest_time(shot), recipe))
 
 
 def newest_time(shot: Shot) -> float:

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from ..geometry.pinhole import inside, reproject, sample
-from ..looks.pictures import Picture, as_colour, as_picture, blurred, ramp, resized, with_area
+from ..looks.pictures import Picture, as_colour, as_picture, at_most, blurred, ramp, resized
 from ..shot.cameras import Cameras
 from ..shot.folder import Shot
 from ..shot.images import Colour, read_depth
@@ -28,7 +28,7 @@ def cameras_around(shot: Shot, area: int = VIEW_AREA) -> Cameras:
     angles = 2 * np.pi * np.arange(VIEWS - 1) / (VIEWS - 1)
     poses = photo.world_from_camera.repeat(VIEWS, 0)
     poses[1:, :3, 3] += radius * np.column_stack([np.cos(angles), np.sin(angles)]) @ poses[0, :3, :2].T
-    height, width = with_area((photo.height, photo.width), min(area, photo.height * photo.width))
+    height, width = at_most((photo.height, photo.width), area)
     around = replace(photo.subset([0] * VIEWS), numbers=np.arange(VIEWS), world_from_camera=poses)
     return around.resized(width, height)
 

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from jaxtyping import Float
 
-from ..looks.pictures import Shape, with_area
+from ..looks.pictures import Shape, at_most
 from ..solve.depth.edges import extremes
 
 Disparity = Float[np.ndarray, "height width"]
@@ -21,7 +21,7 @@ NEIGHBOURS = np.array([(y, x) for y in (-1, 0, 1) for x in (-1, 0, 1) if y or x]
 
 
 def working_shape(shape: Shape) -> Shape:
-    return with_area(shape, min(shape[0] * shape[1], WORKING_AREA))
+    return at_most(shape, WORKING_AREA)
 
 
 def margin(shape: Shape) -> int:

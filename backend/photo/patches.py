@@ -4,6 +4,7 @@ import torch
 from jaxtyping import Float, Int
 from torch import Tensor
 
+from ..looks.grain import bell
 from .blending import STRIDE, Field, Material, belonging
 
 Offsets = Int[Tensor, "patch 2"]  # down and across
@@ -29,7 +30,7 @@ class Patches:
         planes = material.front, material.behind, material.tolerance, material.hole
         front, behind, tolerance, hole = (plane.flatten()[self.own] for plane in planes)
         # A patch belongs to the surface that is hidden nearest to its middle.
-        taper = torch.hann_window(2 * STRIDE + 2, periodic=False, device=device)[1:-1]
+        taper = bell(2 * STRIDE).to(device)
         middle = (hole * taper.outer(taper).flatten()).argmax(1, keepdim=True)
         self.surface = behind.gather(1, middle), tolerance.gather(1, middle)
         self.visible = belonging(front, *self.surface)
